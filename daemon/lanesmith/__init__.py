@@ -1,0 +1,1 @@
+"""Lanesmith makes osu!mania difficulties for any song."""

@@ -1,0 +1,74 @@
+"""What the engine is asked for, and what it answers. Importing this loads no torch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from lanesmith_osu.notes import Notes
+from lanesmith_osu.timing import Timing
+
+# Called with the share done and what is going on. It may raise, which cancels the work.
+Progress = Callable[[float, str], None]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A chart to take the style of. Several are mixed by weight."""
+
+    notes: Notes
+    timing: Timing
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a chart should play. `style` overrides `presets`, which are mixed with `like`."""
+
+    style: Mapping[str, float] = field(default_factory=dict)
+    presets: Mapping[str, float] = field(default_factory=dict)  # name to weight
+    like: Sequence[Example] = ()
+
+
+@dataclass(frozen=True)
+class Fade:
+    """A change to another look: gradual between the two times, and kept after them."""
+
+    to: Look
+    start_ms: float
+    end_ms: float
+
+
+@dataclass(frozen=True)
+class Target:
+    """One difficulty to make."""
+
+    keys: int
+    stars: float
+    look: Look = Look()
+    fade: Fade | None = None
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Which notes of a chart to write anew, and how. What is left open follows the chart."""
+
+    ranges: Sequence[tuple[float, float]]  # notes with start_ms <= start < end_ms
+    lanes: Sequence[int] | None = None  # None is all of them
+    locked: Sequence[tuple[int, int]] = ()  # (start, lane) of notes to keep wherever they are
+    harder: float = 0.0  # stars to add within the ranges; negative is easier
+    stars: float | None = None  # the level to write at, in place of the chart's own
+    look: Look = Look()
+    fade: Fade | None = None
+    # Plan channel ("stars" or a style axis) to (ms, value) points, joined by straight lines.
+    curves: Mapping[str, Sequence[tuple[float, float]]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Made:
+    """A whole chart, with its stars and style as measured."""
+
+    notes: Notes
+    stars: float
+    style: dict[str, float]
+    remarks: tuple[str, ...] = ()  # where it falls short of the request, in plain words

@@ -1,0 +1,1 @@
+"""What the Planner and the Noter share: layers, tokens and weight files."""

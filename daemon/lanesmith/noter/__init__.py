@@ -1,0 +1,1 @@
+"""The masked-token models that place the notes."""

@@ -1,0 +1,1 @@
+"""The diffusion model that decides how each bar plays."""

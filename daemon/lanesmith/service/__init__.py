@@ -1,0 +1,1 @@
+"""The request handlers and the daemon around them."""

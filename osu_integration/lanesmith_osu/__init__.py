@@ -1,0 +1,1 @@
+"""osu!'s files, timing and installs."""

@@ -1,0 +1,5 @@
+"""The errors that bad input raises."""
+
+
+class InputError(Exception):
+    """Something that the user gave us can't be used. The message is one line, fit to show them."""

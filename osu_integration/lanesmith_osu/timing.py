@@ -1,0 +1,44 @@
+"""A song's red lines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+# Every divisor that the editor offers (1 to 9, 12 and 16) divides one of these.
+EDITOR_DIVISORS = (16, 12, 9, 7, 5)
+
+
+class RedLine(NamedTuple):
+    time: float
+    beat_length: float
+    meter: int = 4
+
+
+@dataclass(frozen=True)
+class Timing:
+    """At least one red line, sorted by time. The first also reaches backwards."""
+
+    reds: tuple[RedLine, ...]
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return np.array(self.reds, float)
+
+    def _red_at(self, times: np.ndarray) -> np.ndarray:
+        # Times are truncated, so a note on a fractional red line is written just before it.
+        index = np.searchsorted(self._table[:, 0], np.asarray(times) + 1, side="right") - 1
+        return self._table[index.clip(0)]
+
+    def beat_length_at(self, times: np.ndarray) -> np.ndarray:
+        return self._red_at(times)[..., 1]
+
+    def unsnap(self, times: np.ndarray, divisors: tuple[int, ...] = EDITOR_DIVISORS) -> np.ndarray:
+        """Milliseconds from each time to the nearest tick of any of the divisors."""
+        origin, beat_length, _ = self._red_at(times).T
+        step = beat_length / np.array(divisors)[:, None]
+        ticks = (times - origin) / step
+        return (np.abs(ticks - ticks.round()) * step).min(0)

@@ -1,0 +1,1 @@
+"""The daemon's messages and a client for them."""
