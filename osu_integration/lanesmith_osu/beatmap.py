@@ -1,0 +1,196 @@
+"""Reads a .osu file of any mode as the game does, and keeps its lines."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import rosu_pp_py as rosu
+
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.lines import PLAYFIELD_WIDTH, SPINNER, HitObject, TimingPoint, number
+from lanesmith_osu.musical import musical_reds
+from lanesmith_osu.notes import Notes
+from lanesmith_osu.timing import RedLine, Timing
+
+MANIA = 3
+MAX_KEYS = 18
+MAX_BYTES = 32 * 2**20
+OUR_TAG = "lanesmith-generated"
+OLD_FORMAT_OFFSET_MS = 24
+
+_FORMAT = re.compile(r"\s*osu file format v(\d{1,9})")
+_HEADING = re.compile(r"\n\[(\w*)\][^\S\n]*(?://.*)?(?=\n|\Z)")
+Parsed = TypeVar("Parsed")
+
+
+class Beatmap:
+    """Each part is parsed when first asked for, so reading only the metadata is cheap."""
+
+    def __init__(self, text: str, path: Path | None = None) -> None:
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.path = path
+        declared = _FORMAT.match(self.text)
+        self.format_version = int(declared[1]) if declared else 14
+        self.offset = OLD_FORMAT_OFFSET_MS if self.format_version < 5 else 0
+        head, *parts = _HEADING.split("\n" + self.text)
+        # The game starts out in [General].
+        self.sections = [("General", head), *zip(parts[::2], parts[1::2], strict=True)]
+        if not declared and not {"HitObjects", "TimingPoints"} & set(parts[::2]):
+            raise InputError(f"{self.name}: not an osu! beatmap")
+
+    @classmethod
+    def parse(cls, data: bytes, path: Path | None = None) -> Beatmap:
+        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return cls(data.decode("utf-16" if utf16 else "utf-8-sig", "replace"), path)
+
+    @classmethod
+    def read(cls, path: Path | str) -> Beatmap:
+        path = Path(path)
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError(f"{path}: over the limit of {MAX_BYTES >> 20} MB for a .osu file")
+            return cls.parse(path.read_bytes(), path)
+        except OSError as error:
+            raise InputError(f"{path}: can't be read: {error.strerror}") from error
+
+    @property
+    def name(self) -> str:
+        """What messages call this file."""
+        return str(self.path or "the beatmap")
+
+    def lines(self, section: str) -> list[str]:
+        """A section's lines as written, comments and all."""
+        bodies = [body for name, body in self.sections if name == section]
+        return [line for body in bodies for line in body.split("\n") if line.strip()]
+
+    def _parsed(
+        self, section: str, parse: Callable[[str, int], Parsed]
+    ) -> Iterator[tuple[str, Parsed]]:
+        for line in self.lines(section):
+            try:
+                yield line, parse(line.partition("//")[0].rstrip(), self.offset)
+            except (ValueError, IndexError):
+                continue
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        found = {}
+        for section in ("General", "Metadata", "Difficulty"):
+            for line in self.lines(section):
+                whole = section == "Metadata" and not line.lstrip().startswith("//")
+                key, colon, value = (line if whole else line.partition("//")[0]).partition(":")
+                if colon:
+                    found[key.strip()] = value.strip()
+        return found
+
+    def number(self, key: str, default: float) -> float:
+        with suppress(ValueError):
+            return number(self.fields.get(key, ""))
+        return default
+
+    @property
+    def mode(self) -> int:
+        """0 osu!, 1 taiko, 2 catch, 3 mania."""
+        mode = self.number("Mode", 0)
+        return int(mode) if mode in (1, 2, MANIA) else 0
+
+    @property
+    def keys(self) -> int:
+        """1 in other modes than mania."""
+        return min(max(round(self.number("CircleSize", 5)), 1), MAX_KEYS) if self.is_mania else 1
+
+    @property
+    def is_mania(self) -> bool:
+        return self.mode == MANIA
+
+    @property
+    def title(self) -> str:
+        return self.fields.get("Title", "")
+
+    @property
+    def artist(self) -> str:
+        return self.fields.get("Artist", "")
+
+    @property
+    def creator(self) -> str:
+        return self.fields.get("Creator", "")
+
+    @property
+    def version(self) -> str:
+        """The difficulty's name."""
+        return self.fields.get("Version", "")
+
+    @property
+    def tags(self) -> str:
+        return self.fields.get("Tags", "")
+
+    @property
+    def audio_filename(self) -> str:
+        return self.fields.get("AudioFilename", "").replace("\\", "/")
+
+    @property
+    def is_generated(self) -> bool:
+        return OUR_TAG in self.tags.split()
+
+    @cached_property
+    def objects(self) -> list[tuple[str, HitObject]]:
+        """Each readable object with its line, in the file's order."""
+        return list(self._parsed("HitObjects", HitObject.parse))
+
+    @cached_property
+    def object_columns(self) -> np.ndarray:
+        """Start, end and lane of each of `objects`."""
+        x, start, end = np.array([found[:3] for _, found in self.objects]).reshape(-1, 3).T
+        lane = (x * self.keys // PLAYFIELD_WIDTH).clip(0, self.keys - 1)
+        return np.floor([start, end, lane]).astype(np.int64)
+
+    @cached_property
+    def notes(self) -> Notes:
+        """In other modes than mania: when objects start, in one lane, without spinners."""
+        if self.is_mania:
+            return Notes.of(self.keys, *self.object_columns)
+        hit = np.array([found.kind != SPINNER for _, found in self.objects], bool)
+        start = np.unique(self.object_columns[0, hit])
+        return Notes.of(1, start, start, np.zeros_like(start))
+
+    @cached_property
+    def points(self) -> list[TimingPoint]:
+        """Red and green lines, sorted by time."""
+        found = (point for _, point in self._parsed("TimingPoints", TimingPoint.parse))
+        return sorted(found, key=lambda point: point.time)
+
+    @cached_property
+    def reds(self) -> list[RedLine]:
+        """Every red line that the game obeys, scroll effects too."""
+        first_at: dict[float, RedLine] = {}
+        for point in self.points:
+            if point.is_red:
+                beat_length = min(max(point.beat_length, 6.0), 60000.0)
+                first_at.setdefault(point.time, RedLine(point.time, beat_length, point.meter))
+        return list(first_at.values())
+
+    @cached_property
+    def timing(self) -> Timing:
+        """The red lines that follow the music."""
+        if not self.reds:
+            raise InputError(f"{self.name}: no usable timing: it has no red line")
+        reds = musical_reds(self.reds, self.notes.rows)
+        if not reds:
+            raise InputError(f"{self.name}: no usable timing: no red line has a musical tempo")
+        return Timing(reds)
+
+    @cached_property
+    def stars(self) -> float:
+        """In the map's own mode."""
+        try:
+            parsed = rosu.Beatmap(content=self.text)
+        except rosu.ParseError as error:
+            raise InputError(f"{self.name}: can't be rated: {error}") from error
+        return rosu.Difficulty().calculate(parsed).stars

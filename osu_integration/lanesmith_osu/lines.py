@@ -1,0 +1,93 @@
+"""The lines of a .osu file that hold numbers, read as the game reads them.
+
+Each `parse` raises ValueError or IndexError for a line that the game would skip.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+LARGEST_NUMBER = 2**31 - 1
+PLAYFIELD_WIDTH = 512
+CIRCLE, SLIDER, SPINNER, HOLD = 1, 2, 8, 128
+KIAI = 1
+
+
+def number(text: str, limit: float = LARGEST_NUMBER) -> float:
+    value = float(text)
+    if not -limit <= value <= limit:  # NaN fails this too
+        raise ValueError(text)
+    return value
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+class TimingPoint(NamedTuple):
+    time: float
+    beat_length: float  # as written: a green line's is negative
+    meter: int = 4
+    is_red: bool = True
+    kiai: bool = False
+
+    @classmethod
+    def parse(cls, line: str, offset: int) -> TimingPoint:
+        cells = line.split(",")
+        is_red = len(cells) < 7 or cells[6][0] == "1"
+        green_nan = not is_red and math.isnan(float(cells[1]))
+        meter = 4 if len(cells) < 3 or cells[2][0] == "0" else int(number(cells[2]))
+        if is_red and meter < 1:
+            raise ValueError(line)
+        return cls(
+            number(cells[0]) + offset,
+            -100.0 if green_nan else number(cells[1]),
+            meter,
+            is_red,
+            len(cells) > 7 and bool(int(cells[7]) & KIAI),
+        )
+
+    def pack(self, volume: int) -> str:
+        """With the soft sample set."""
+        return (
+            f"{number_text(self.time)},{number_text(self.beat_length)},{self.meter},2,0,{volume},"
+            f"{self.is_red:d},{self.kiai:d}"
+        )
+
+
+class HitObject(NamedTuple):
+    x: int
+    start: float
+    end: float  # the start again for a tap or a slider
+    kind: int
+    sample: str  # its own sound file, if it names one
+
+    @classmethod
+    def parse(cls, line: str, offset: int) -> HitObject:
+        cells = line.split(",")
+        x, start, flags = int(number(cells[0], 131072)), number(cells[2]), int(cells[3])
+        number(cells[1], 131072), int(cells[4])
+        extras = cells[5].split(":") if len(cells) > 5 else []
+        end, sample = start, []
+        if flags & CIRCLE:
+            kind, sample = CIRCLE, extras[4:5]
+        elif flags & SLIDER:
+            kind = SLIDER
+            int(cells[6])
+        elif flags & SPINNER:
+            kind, x, end = SPINNER, PLAYFIELD_WIDTH // 2, number(cells[5])
+        elif flags & HOLD:
+            kind, sample = HOLD, extras[5:6]
+            end = number(extras[0]) if extras and cells[5] else start
+        else:
+            raise ValueError(line)
+        return cls(x, start + offset, max(start, end) + offset, kind, sample[0] if sample else "")
+
+
+def note_line(keys: int, start: int, end: int, lane: int) -> str:
+    x = (lane * PLAYFIELD_WIDTH + PLAYFIELD_WIDTH // 2) // keys
+    if end > start:
+        return f"{x},192,{start},{HOLD},0,{end}:0:0:0:0:"
+    return f"{x},192,{start},{CIRCLE},0,0:0:0:0:"
