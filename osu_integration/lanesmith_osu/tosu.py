@@ -1,0 +1,153 @@
+"""Ask tosu or gosumemory, which read the game's memory, what the player has selected."""
+
+from __future__ import annotations
+
+import http.client
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from lanesmith_osu.errors import InputError
+
+DEFAULT_ADDRESS = "127.0.0.1:24050"
+TIMEOUT_S = 1.0
+MAX_REPLY_BYTES = 16 << 20  # replies carry a strain graph, which is large for marathons
+STATE_EDITING = 1
+STATE_PLAYING = 2
+
+
+class NoReader(InputError):
+    """Neither tosu nor gosumemory answers at the address."""
+
+
+class NoGame(InputError):
+    """A reader answers, but sees no running game."""
+
+
+@dataclass(frozen=True)
+class Game:
+    """The game's state. File names are as reported: under `songs`, then `folder`."""
+
+    lazer: bool
+    state: int
+    label: str  # "Artist - Title"
+    songs: str  # on lazer, its store
+    folder: str  # on lazer, empty
+    chart: str
+    audio: str
+    background: str
+
+    @property
+    def playing(self) -> bool:
+        return self.state == STATE_PLAYING
+
+    @property
+    def editing(self) -> bool:
+        return self.state == STATE_EDITING
+
+    def locate(self, name: str, songs_folders: Iterable[Path] = ()) -> Path | None:
+        """Find one of the reported files on this machine.
+
+        Under Wine the game reports drive letters, so `songs_folders` are tried as well.
+        """
+        relative = PureWindowsPath(self.folder, name)
+        if not name or relative.anchor or ".." in relative.parts:
+            return None
+        candidates = (root.joinpath(*relative.parts) for root in (Path(self.songs), *songs_folders))
+        return next((path for path in candidates if path.is_absolute() and path.is_file()), None)
+
+    def selected_chart(self, songs_folders: Iterable[Path] = ()) -> Path:
+        if not self.chart:
+            raise InputError("No map is selected in osu!. Select one in song select.")
+        found = self.locate(self.chart, songs_folders)
+        if found is None:
+            reported = PureWindowsPath(self.songs, self.folder, self.chart)
+            raise InputError(f"{reported}: osu! has this map selected, but it isn't on this disk")
+        return found
+
+
+def read_game(address: str) -> Game:
+    """Ask the reader at "host:port". An empty address means that none is to be asked."""
+    if not address:
+        raise NoReader("Asking tosu for the selected map is turned off in the settings.")
+    # gosumemory and early tosu have only the second route.
+    for route, parse in (("/json/v2", _parse_v2), ("/json", _parse_v1)):
+        reply = _get(address, route)
+        if "error" in reply:
+            raise NoGame("tosu is running, but doesn't see osu!. Start the game.")
+        try:
+            return parse(reply)
+        except (KeyError, TypeError, ValueError, AttributeError):
+            continue
+    raise NoReader(f"The program at {address} is neither tosu nor gosumemory.")
+
+
+def is_playing(address: str) -> bool:
+    """Whether a map is being played. False where nobody can tell."""
+    try:
+        return read_game(address).playing
+    except (NoReader, NoGame):
+        return False
+
+
+def _get(address: str, route: str) -> dict[str, Any]:
+    # http.client, unlike urllib, never goes through a system proxy or follows a redirect.
+    try:
+        connection = http.client.HTTPConnection(address, timeout=TIMEOUT_S)
+        try:
+            connection.request("GET", route)
+            response = connection.getresponse()
+            body = response.read(MAX_REPLY_BYTES)
+        finally:
+            connection.close()
+    except (OSError, OverflowError, UnicodeError, http.client.HTTPException) as error:
+        raise NoReader(
+            f"tosu isn't running at {address}. Start it to use the map selected in osu!."
+        ) from error
+    if response.status == http.client.NOT_FOUND:
+        return {}
+    try:
+        reply = json.loads(body)
+    except ValueError:
+        return {}
+    return reply if isinstance(reply, dict) else {}
+
+
+def _parse_v2(reply: dict[str, Any]) -> Game:
+    folders, files = reply["folders"], reply["files"]
+    return Game(
+        lazer=reply.get("client") == "lazer",
+        state=int(reply["state"]["number"]),
+        label=_label(reply.get("beatmap", {})),
+        songs=_text(folders, "songs"),
+        folder=_text(folders, "beatmap"),
+        chart=_text(files, "beatmap"),
+        audio=_text(files, "audio"),
+        background=_text(files, "background"),
+    )
+
+
+def _parse_v1(reply: dict[str, Any]) -> Game:
+    beatmap = reply["menu"]["bm"]
+    path = beatmap["path"]
+    return Game(
+        lazer=reply.get("client") == "lazer",
+        state=int(reply["menu"]["state"]),
+        label=_label(beatmap.get("metadata", {})),
+        songs=_text(reply["settings"]["folders"], "songs"),
+        folder=_text(path, "folder"),
+        chart=_text(path, "file"),
+        audio=_text(path, "audio"),
+        background=_text(path, "bg"),
+    )
+
+
+def _label(metadata: dict[str, Any]) -> str:
+    return " - ".join(filter(None, (_text(metadata, "artist"), _text(metadata, "title"))))
+
+
+def _text(fields: dict[str, Any], name: str) -> str:
+    """Readers leave a field out, or null, until the game has filled it."""
+    return str(fields.get(name) or "")
