@@ -1,0 +1,208 @@
+"""The methods that read, measure and save charts, and undo changes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from lanesmith_protocol.values import (
+    AbsolutePath,
+    FileHash,
+    NoteList,
+    Owner,
+    Request,
+    Result,
+)
+
+MEDIA_CHUNK_BYTES = 2**19
+
+
+class ChartSummary(Result):
+    path: Path
+    version: str
+    creator: str
+    mode: int = Field(description="3 is osu!mania")
+    keys: int | None = Field(description="Null in other modes")
+    stars: float | None
+    owner: Owner
+
+
+class SetContents(Result):
+    folder: Path
+    artist: str
+    title: str
+    difficulties: list[ChartSummary]
+
+
+class ReadSet(Request[SetContents]):
+    """A mapset's difficulties, by keys and stars."""
+
+    method = "read_set"
+
+    folder: AbsolutePath
+
+
+class Problem(Result):
+    kind: str
+    message: str
+    time_ms: int | None = None
+    lane: int | None = None
+    severity: Literal["problem", "guideline"] = "problem"
+
+
+class Measures(Result):
+    stars: float
+    style: dict[str, float]
+    problems: list[Problem]
+    curves: dict[str, list[float]] = Field(
+        description="The plan, bar by bar: time_ms, stars, rate, size and each style axis"
+    )
+
+
+class Chart(Measures, ChartSummary):
+    """In other modes than osu!mania, it has no notes, style or curves."""
+
+    stars: float
+    hash: FileHash
+    artist: str
+    title: str
+    tags: str
+    od: float
+    hp: float
+    preview_ms: int
+    has_audio: bool
+    has_background: bool
+    timing: list[tuple[float, float, int]] = Field(description="[time, beat length, meter]")
+    notes: NoteList
+
+
+class ReadChart(Request[Chart]):
+    """A chart with its plan, timing and problems."""
+
+    method = "read_chart"
+
+    beatmap: AbsolutePath
+
+
+class Measure(Request[Measures]):
+    """Measures unsaved notes against a chart's keys and timing."""
+
+    method = "measure"
+
+    beatmap: AbsolutePath
+    notes: NoteList
+
+
+class Saved(Result):
+    path: Path
+    hash: FileHash
+    version: str
+    copied: bool = Field(description="Whether `path` is a new difficulty")
+    conflict: bool = Field(description="The file had changed on disk, and was left as it was")
+
+
+class SaveChart(Request[Saved]):
+    """Saves notes: in place if the chart is ours and still has `hash`, else as a new one."""
+
+    method = "save_chart"
+
+    beatmap: AbsolutePath
+    hash: FileHash
+    notes: NoteList
+
+
+class Exported(Result):
+    path: Path
+
+
+class ExportOsz(Request[Exported]):
+    """Packs a chart, its audio and its background as a set that replaces no installed one."""
+
+    method = "export_osz"
+
+    beatmap: AbsolutePath
+    notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
+    out: AbsolutePath | None = Field(
+        default=None, description="An .osz or a folder. Left out: the Downloads folder"
+    )
+
+
+class Media(Result):
+    data: str = Field(description="Base64")
+    size: int = Field(description="Of the whole file, in bytes")
+    next_offset: int | None
+    mime: str
+
+
+class ReadMedia(Request[Media]):
+    """A chart's audio or background, a piece at a time."""
+
+    method = "read_media"
+
+    beatmap: AbsolutePath
+    kind: Literal["audio", "background"]
+    offset: int = Field(default=0, ge=0, le=2**40)
+
+
+class Waveform(Result):
+    peaks: str = Field(description="Base64: one byte a step, 255 at the loudest")
+    step_ms: float
+    start_ms: float = Field(description="The map time at which the audio starts")
+    length_ms: float
+
+
+class ReadWaveform(Request[Waveform]):
+    """The outline of a chart's audio."""
+
+    method = "read_waveform"
+
+    beatmap: AbsolutePath
+
+
+class Change(Result):
+    id: int
+    label: str
+    time: float = Field(description="Seconds since 1970")
+    files: int
+
+
+class Changes(Result):
+    changes: list[Change]
+
+
+class History(Request[Changes]):
+    """The changes that can be undone, newest first."""
+
+    method = "history"
+
+    limit: int = Field(default=20, ge=1, le=1000)
+
+
+class Undone(Result):
+    label: str
+    restored: list[Path]
+    removed: list[Path]
+    kept: list[Path] = Field(description="Changed again since, so left as they are")
+
+
+class Undo(Request[Undone]):
+    """Takes back a change: by default the last that a person asked for."""
+
+    method = "undo"
+
+    id: int | None = Field(default=None, ge=1, le=2**53)
+    path: AbsolutePath | None = Field(default=None, description="The last to this file or folder")
+
+
+class Choices(Result):
+    presets: dict[str, dict[str, float]]
+    axes: list[str]
+    models: list[str]
+
+
+class ListChoices(Request[Choices]):
+    """The presets, the style axes and the user's trained models."""
+
+    method = "choices"

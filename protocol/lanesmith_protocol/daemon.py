@@ -1,0 +1,240 @@
+"""The methods about the daemon itself, its settings and its library."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, StrictInt
+
+from lanesmith_protocol import PROTOCOL_VERSION
+from lanesmith_protocol.values import (
+    AbsolutePath,
+    Difficulty,
+    Empty,
+    Keys,
+    ModelName,
+    Name,
+    Params,
+    Preset,
+    Request,
+    Result,
+    Stars,
+    Style,
+)
+
+RequestId = StrictInt | Annotated[str, Field(max_length=200)]
+KeyCounts = Annotated[list[Keys], Field(min_length=1, max_length=6)]
+Ladder = Annotated[list[Stars], Field(min_length=1, max_length=10)]
+
+
+class Welcome(Result):
+    protocol: int = PROTOCOL_VERSION
+    version: str
+
+
+class Hello(Request[Welcome]):
+    """Must come first."""
+
+    method = "hello"
+
+    token: str = Field(max_length=200)
+    protocol: int = PROTOCOL_VERSION
+
+
+class JobState(Result):
+    job: int
+    label: str
+    background: bool
+    running: bool
+    fraction: float = 0
+    message: str = ""
+
+
+class DaemonState(Result):
+    version: str
+    protocol: int = PROTOCOL_VERSION
+    pid: int
+    device: str | None = Field(description="Null until the models are loaded")
+    model: str | None
+    songs: Path | None
+    sets: int
+    indexing: bool
+    auto_fill: bool
+    paused: bool = Field(default=False, description="Background work waits while a map is played")
+    jobs: list[JobState]
+
+
+class Status(Request[DaemonState]):
+    """What the daemon is doing."""
+
+    method = "status"
+
+
+class CancelOutcome(Result):
+    cancelled: bool
+
+
+class Cancel(Request[CancelOutcome]):
+    """Stops a job, by the id of a request on this connection or by its number in `status`."""
+
+    method = "cancel"
+
+    id: RequestId | None = None
+    job: int | None = None
+
+
+class Shutdown(Request[Empty]):
+    """Ends the daemon."""
+
+    method = "shutdown"
+
+
+class Settings(Params):
+    songs: AbsolutePath | None = Field(default=None, description="Null: find osu!'s")
+    keys: KeyCounts = [4]
+    stars: Ladder = [1.5, 2.5, 3.5, 4.5]
+    preset: Preset | None = None
+    style: Style | None = None
+    auto_fill: bool = False
+    model: ModelName | None = None
+    device: Literal["cpu", "cuda", "mps"] | None = None
+    port: int = Field(default=24150, ge=0, le=65535)
+    allowed_origins: list[Name] = Field(default=[], max_length=32)
+
+    def difficulties(self) -> list[Difficulty]:
+        """What is made when a request names no difficulties."""
+        return [
+            Difficulty(keys=keys, stars=stars, preset=self.preset, style=self.style)
+            for keys in self.keys
+            for stars in self.stars
+        ]
+
+
+class CurrentSettings(Result):
+    settings: Settings
+    path: Path
+
+
+class GetSettings(Request[CurrentSettings]):
+    """The settings, and the file that holds them."""
+
+    method = "get_settings"
+
+
+class SetSettings(Request[CurrentSettings]):
+    """Changes the named settings, and keeps the others."""
+
+    method = "set_settings"
+
+    changes: dict[str, Any] = Field(max_length=64)
+
+
+class LibrarySet(Result):
+    folder: Path
+    artist: str
+    title: str
+    creator: str
+    added: float = Field(description="Seconds since 1970")
+    charts: int
+    keys: list[int] = Field(description="The key counts of its osu!mania charts")
+
+
+class LibraryPage(Result):
+    sets: list[LibrarySet]
+    total: int
+    indexing: bool
+
+
+class Library(Request[LibraryPage]):
+    """Lists or searches the Songs folder."""
+
+    method = "library"
+
+    query: str = Field(default="", max_length=200)
+    order: Literal["title", "recent"] = "title"
+    offset: int = Field(default=0, ge=0, le=10**7)
+    limit: int = Field(default=50, ge=1, le=500)
+
+
+class Lack(Result):
+    folder: Path
+    difficulties: list[tuple[int, float]] = Field(description="[keys, stars]")
+
+
+class Skipped(Result):
+    folder: Path
+    reason: str
+
+
+class Filled(Result):
+    lacking: list[Lack]
+    written: int
+    skipped: list[Skipped]
+
+
+class Fill(Request[Filled]):
+    """Adds the difficulties that the library's sets lack."""
+
+    method = "fill"
+    is_job = True
+
+    songs: AbsolutePath | None = None
+    keys: KeyCounts | None = None
+    stars: Ladder | None = None
+    model: ModelName | None = None
+    dry_run: bool = False
+
+
+class Cleaned(Result):
+    paths: list[Path]
+
+
+class Clean(Request[Cleaned]):
+    """Removes unedited auto-filled charts, as one change that can be undone."""
+
+    method = "clean"
+    is_job = True
+
+    songs: AbsolutePath | None = None
+    everything: bool = Field(default=False, description="Also unedited ones from `generate`")
+    dry_run: bool = False
+
+
+class Notification(Result):
+    """Sent without being asked for, and without an id of its own."""
+
+    method: ClassVar[str]
+
+
+class Progress(Notification):
+    """How far a request's job has come. Sent to the connection that asked."""
+
+    method = "progress"
+
+    id: RequestId
+    fraction: float
+    message: str
+
+
+class LibraryChanged(Notification):
+    """Sets were added, changed or removed."""
+
+    method = "library_changed"
+
+
+class SettingsChanged(Notification):
+    """The settings have new values."""
+
+    method = "settings_changed"
+
+    settings: Settings
+
+
+class AutoFilled(Notification):
+    """Auto-fill added difficulties to a set."""
+
+    method = "auto_filled"
+
+    folder: Path
+    paths: list[Path]

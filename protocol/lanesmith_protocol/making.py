@@ -1,0 +1,145 @@
+"""The methods that run the models."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from lanesmith_protocol.values import (
+    MAX_NOTES,
+    AbsolutePath,
+    Channel,
+    Difficulty,
+    Fade,
+    Keys,
+    Lane,
+    Look,
+    ModelName,
+    NoteList,
+    NoteTime,
+    Request,
+    Result,
+    Seed,
+    Span,
+    Stars,
+    Time,
+)
+
+Curve = Annotated[
+    list[tuple[Time, Annotated[float, Field(ge=0, le=15)]]], Field(min_length=1, max_length=4096)
+]
+
+
+class Written(Result):
+    """A chart on disk, with its stars and style as measured."""
+
+    path: Path = Field(description="The .osu, or the .osz that holds it")
+    version: str
+    keys: int
+    stars: float
+    style: dict[str, float]
+    new: bool = Field(default=True, description="False if this very chart was there already")
+    remarks: list[str] = Field(default=[], description="Where it falls short of the request")
+
+
+class Generated(Result):
+    difficulties: list[Written]
+    location: Path = Field(description="The mapset's folder, or the .osz")
+    title: str
+    seed: int
+    model: str = Field(description="Which weights made it")
+    remarks: list[str] = Field(default=[], description="About the song, such as doubtful timing")
+
+
+class Generate(Request[Generated]):
+    """Makes difficulties for a mapset folder, .osu, .osz or audio file: all of them or none."""
+
+    method = "generate"
+    is_job = True
+
+    source: AbsolutePath
+    difficulties: list[Difficulty] | None = Field(
+        default=None, min_length=1, max_length=64, description="Left out: the saved defaults"
+    )
+    seed: Seed | None = None
+    out: AbsolutePath | None = Field(default=None, description="A folder to fill, or a new .osz")
+    into: AbsolutePath | None = Field(
+        default=None,
+        description="Without `out`: where a new mapset goes. Left out: beside the source",
+    )
+    osz: bool = Field(default=False, description="Without `out`: write a new .osz")
+    audio: AbsolutePath | None = Field(default=None, description="In place of the source's")
+    background: AbsolutePath | None = Field(default=None, description="In place of the source's")
+    bpm: float | None = Field(default=None, ge=30, le=600)
+    offset_ms: Time | None = Field(default=None, description="The time of a downbeat")
+    model: ModelName | None = Field(default=None, description="A name or an absolute path")
+
+
+class Translate(Look, Request[Generated]):
+    """Writes a new difficulty with a chart's rhythm, for other keys, stars or another style."""
+
+    method = "translate"
+    is_job = True
+
+    beatmap: AbsolutePath
+    keys: Keys | None = None
+    stars: Stars | None = None
+    seed: Seed | None = None
+    out: AbsolutePath | None = None
+    model: ModelName | None = None
+
+
+class Candidate(Result):
+    """A whole chart."""
+
+    notes: NoteList
+    stars: float
+    style: dict[str, float]
+    remarks: list[str] = []
+
+
+class Rewritten(Result):
+    path: Path | None = Field(description="Null if nothing was to be written")
+    copied: bool = Field(default=False, description="Whether `path` is a new difficulty")
+    stars: float
+    seed: int
+    remarks: list[str] = []
+    candidates: list[Candidate] = []
+
+
+class Rewrite(Look, Request[Rewritten]):
+    """What `regenerate_section` and `complete` share."""
+
+    is_job = True
+
+    beatmap: AbsolutePath
+    seed: Seed | None = None
+    stars: Stars | None = Field(default=None, description="In place of the chart's own level")
+    fade: Fade | None = None
+    notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
+    locked: list[tuple[NoteTime, Lane]] = Field(default=[], max_length=MAX_NOTES)
+    candidates: int | None = Field(
+        default=None, ge=1, le=8, description="Return this many charts and write nothing"
+    )
+    model: ModelName | None = None
+
+
+class RegenerateSection(Span, Rewrite):
+    """Writes anew the notes that start in a range. A human's chart is copied first."""
+
+    method = "regenerate_section"
+
+    harder: float = Field(default=0, ge=-9, le=9, description="Stars to add; negative is easier")
+    lanes: list[Lane] | None = Field(default=None, min_length=1, max_length=18)
+    curves: dict[Channel, Curve] = Field(default={}, description="[ms, value] points to follow")
+
+
+class Complete(Rewrite):
+    """Keeps part of a chart and writes the rest. By default it fills the gaps."""
+
+    method = "complete"
+
+    from_ms: Time | None = Field(default=None, description="Keep the opening, up to here")
+    keep_lanes: list[Lane] | None = Field(default=None, min_length=1, max_length=18)
