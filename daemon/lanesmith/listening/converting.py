@@ -1,0 +1,50 @@
+"""Audio in a format that osu! plays."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from lanesmith.listening.formats import open_audio
+
+_RATES = (44_100, 48_000)
+_COMPRESSION = 0.4  # Vorbis quality 6, about the 192 kbit/s that mapsets use
+_BLOCK = 1 << 15  # libsndfile's Vorbis encoder keeps a whole write on the stack
+
+
+def _stereo(block: np.ndarray) -> np.ndarray:
+    channels = block.shape[1]
+    if channels == 2:
+        return np.ascontiguousarray(block)
+    # Formats order surround channels differently, so all of them go to both ears.
+    return block @ np.full((channels, 2), channels**-0.5, np.float32)
+
+
+def playable_audio(path: Path) -> tuple[bytes, str]:
+    """A file's content and suffix: its own if MP3 or Ogg Vorbis, else converted to Ogg Vorbis.
+
+    Time zero stays where decode puts it.
+    """
+    with open_audio(path) as audio:
+        if audio.game_suffix:
+            return path.read_bytes(), audio.game_suffix
+        rate = audio.rate if audio.rate in _RATES else _RATES[0]
+        resampler = soxr.ResampleStream(audio.rate, rate, 2)
+        converted = io.BytesIO()
+        with soundfile.SoundFile(
+            converted, "w", rate, 2, "VORBIS", format="OGG", compression_level=_COMPRESSION
+        ) as ogg:
+
+            def write(block: np.ndarray, last: bool = False) -> None:
+                resampled = resampler.resample_chunk(block, last).clip(-1, 1)
+                for start in range(0, len(resampled), _BLOCK):
+                    ogg.write(resampled[start : start + _BLOCK])
+
+            for block in audio.blocks:
+                write(_stereo(block))
+            write(np.zeros((0, 2), np.float32), last=True)
+    return converted.getvalue(), ".ogg"

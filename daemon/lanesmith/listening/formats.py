@@ -1,0 +1,186 @@
+"""Opens an audio file by its content, whatever its name says."""
+
+from __future__ import annotations
+
+import mmap
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+import numpy as np
+import soundfile
+
+from lanesmith.listening import mp3
+from lanesmith_osu.errors import InputError
+
+if TYPE_CHECKING:
+    from av import AudioFrame
+    from av.container import InputContainer
+
+MIN_SECONDS, MAX_SECONDS = 5, 2 * 3600
+MAX_BYTES = 4 << 30  # the most that a WAV holds
+_BLOCK = 1 << 16
+_SOUNDFILE_MAGIC = (b"OggS", b"RIFF", b"RF64", b"fLaC", b"FORM")
+_MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
+# FFmpeg would also follow playlists, to other files and to the network.
+_CONTAINERS = "mp3,mov,matroska,aac,asf,ogg,wav,flac,aiff"
+_TRUNCATED = "is truncated or damaged; get a complete copy"
+_NOT_AUDIO = "is not audio that can be read (MP3, Ogg, WAV, FLAC, M4A or Opus)"
+
+
+class Audio(NamedTuple):
+    rate: int
+    seconds: float | None  # None if only decoding can tell
+    game_suffix: str | None  # None if osu! doesn't play this format
+    blocks: Iterator[np.ndarray]  # float32, samples by channels
+
+
+class _UnusableError(Exception):
+    """Carries the cause up to where the file's name is known."""
+
+
+def open_container(file: BinaryIO, kind: str | None = None, start: int = 0) -> InputContainer:
+    import av  # a tenth of a second that Ogg, WAV and FLAC don't need
+
+    file.seek(0)
+    options = {"format_whitelist": _CONTAINERS, "skip_initial_bytes": str(start)}
+    return av.open(file, "r", kind, container_options=options, metadata_errors="replace")
+
+
+def _ffmpeg_frames(container: InputContainer) -> Iterator[AudioFrame]:
+    import av
+
+    for packet in container.demux(container.streams.audio[0]):
+        # Players pass over a bad frame, often a stray tag. Many show as missing length.
+        with suppress(av.InvalidDataError):
+            yield from packet.decode()
+
+
+def _ffmpeg_blocks(
+    file: BinaryIO, rate: int, kind: str | None = None, start: int = 0, skip: int = 0
+) -> Iterator[np.ndarray]:
+    import av
+
+    if skip < 0:
+        yield np.zeros((-skip, 1), np.float32)
+        skip = 0
+    try:
+        with open_container(file, kind, start) as container:
+            # Files that were joined can change their rate or channels midway.
+            frames = _ffmpeg_frames(container)
+            for _, run in groupby(frames, lambda frame: (frame.rate, len(frame.planes))):
+                gatherer = av.AudioResampler("fltp", rate=rate, frame_size=_BLOCK)
+                for block in chain.from_iterable(map(gatherer.resample, chain(run, [None]))):
+                    yield block.to_ndarray().T[skip:]
+                    skip = max(skip - block.samples, 0)
+    except (av.FFmpegError, ValueError) as error:
+        raise _UnusableError(_TRUNCATED) from error
+
+
+def _open_with_ffmpeg(file: BinaryIO, complaint: str) -> Audio:
+    import av
+
+    try:
+        with open_container(file) as container:
+            stream = next(iter(container.streams.audio), None)
+            if stream is None or stream.codec_context is None or not stream.rate:
+                raise _UnusableError(complaint)
+            # Bare streams only guess their length from the bit rate.
+            exact = container.format.name not in ("aac", "mp3")
+            seconds = None
+            if exact and stream.duration and stream.time_base:
+                seconds = float(stream.duration * stream.time_base)
+            return Audio(stream.rate, seconds, None, _ffmpeg_blocks(file, stream.rate))
+    except (av.FFmpegError, OSError) as error:
+        raise _UnusableError(complaint) from error
+
+
+def _soundfile_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
+    try:
+        while len(block := sound.read(_BLOCK, "float32", always_2d=True)):
+            yield block
+    except soundfile.LibsndfileError as error:
+        raise _UnusableError(_TRUNCATED) from error
+
+
+def _ends_early(data: mmap.mmap) -> bool:
+    """libsndfile reads what is left of a cut WAV or Ogg as if it were all."""
+    if data[:4] in (b"RIFF", b"FORM"):
+        promised = int.from_bytes(data[4:8], "little" if data[:4] == b"RIFF" else "big")
+        # Programs that write to a pipe put a huge size here.
+        return len(data) + 1024 < promised < 0x7FFF0000
+    if data[:4] == b"OggS":
+        page = data[data.rfind(b"OggS\0") :]
+        segments = int.from_bytes(page[26:27])
+        return len(page) < 27 + segments + sum(page[27 : 27 + segments])
+    return False
+
+
+def _open(file: BinaryIO, stack: ExitStack) -> Audio:
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        head = data[(at := mp3.after_id3(data)) : at + 8]
+        if _ends_early(data):
+            raise _UnusableError(_TRUNCATED)
+        if head[4:] == b"ftyp" or head[:4] == _MATROSKA_MAGIC:
+            return _open_with_ffmpeg(file, "has no sound track, or " + _TRUNCATED)
+        if head[:4] not in _SOUNDFILE_MAGIC:
+            layout = mp3.read_layout(data, MAX_SECONDS)
+            if layout is None:
+                return _open_with_ffmpeg(file, _NOT_AUDIO if head else _TRUNCATED)
+            if layout.truncated:
+                raise _UnusableError(_TRUNCATED)
+            # Not libsndfile: it stops early in VBR files without a tag, and prints warnings.
+            blocks = _ffmpeg_blocks(file, layout.rate, "mp3", layout.start, layout.skip)
+            return Audio(layout.rate, layout.seconds, ".mp3", blocks)
+    try:
+        sound = stack.enter_context(soundfile.SoundFile(file))
+    except soundfile.LibsndfileError:
+        return _open_with_ffmpeg(file, _TRUNCATED)
+    if not 0 < sound.frames < 1 << 62:  # written to a pipe, so the header has no length
+        return _open_with_ffmpeg(file, "holds no sound")
+    suffix = ".ogg" if sound.subtype == "VORBIS" else None
+    return Audio(
+        sound.samplerate, sound.frames / sound.samplerate, suffix, _soundfile_blocks(sound)
+    )
+
+
+def _check_length(seconds: float, shortest: float = MIN_SECONDS) -> None:
+    if seconds > MAX_SECONDS:
+        raise _UnusableError(f"is longer than the limit of {MAX_SECONDS // 3600} hours")
+    if seconds < shortest:
+        lasts = int(seconds * 10) / 10
+        raise _UnusableError(f"is too short: {lasts} seconds, and a song needs {MIN_SECONDS}")
+
+
+def _checked(blocks: Iterable[np.ndarray], rate: int, promised: float) -> Iterator[np.ndarray]:
+    seconds = 0.0
+    for block in blocks:
+        seconds += len(block) / rate
+        _check_length(seconds, shortest=0)
+        yield block if np.isfinite(block).all() else np.nan_to_num(block, posinf=0, neginf=0)
+    if seconds < 0.98 * promised - 1:
+        raise _UnusableError(_TRUNCATED)
+    _check_length(max(seconds, promised))
+
+
+@contextmanager
+def open_audio(path: Path) -> Iterator[Audio]:
+    """Raises InputError for a bad file: at once if its headers show it, else from the blocks."""
+    try:
+        if not path.is_file():
+            raise _UnusableError("is not a file" if path.exists() else "does not exist")
+        if not 0 < (size := path.stat().st_size) <= MAX_BYTES:
+            raise _UnusableError(
+                f"is over the limit of {MAX_BYTES >> 30} GB" if size else "is empty"
+            )
+        with ExitStack() as stack:
+            audio = _open(stack.enter_context(path.open("rb")), stack)
+            if audio.seconds is not None:
+                _check_length(audio.seconds)
+            yield audio._replace(blocks=_checked(audio.blocks, audio.rate, audio.seconds or 0))
+    except _UnusableError as error:
+        raise InputError(f"{path} {error}") from error
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}") from error
