@@ -3,30 +3,15 @@
 from __future__ import annotations
 
 import json
-import os
-from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from lanesmith_protocol.errors import DaemonUnavailable
+from lanesmith_protocol.home import daemon_file
 
 
 class Address(NamedTuple):
     port: int
     token: str
-
-
-def state_dir() -> Path:
-    """The folder of daemon.json."""
-    home = os.environ.get("LANESMITH_HOME")
-    if home:
-        return Path(home).expanduser().absolute()
-    return platformdirs.user_state_path("lanesmith", appauthor=False)
-
-
-def daemon_file() -> Path:
-    return state_dir() / "daemon.json"
 
 
 def read_address() -> Address:

@@ -49,7 +49,7 @@ class Problem(Result):
     message: str
     time_ms: int | None = None
     lane: int | None = None
-    severity: Literal["problem", "guideline"] = "problem"
+    severity: Literal["problem", "warning"] = "problem"
 
 
 class Measures(Result):

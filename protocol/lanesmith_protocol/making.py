@@ -72,7 +72,7 @@ class Generate(Request[Generated]):
     osz: bool = Field(default=False, description="Without `out`: write a new .osz")
     audio: AbsolutePath | None = Field(default=None, description="In place of the source's")
     background: AbsolutePath | None = Field(default=None, description="In place of the source's")
-    bpm: float | None = Field(default=None, ge=30, le=600)
+    bpm: float | None = Field(default=None, ge=60, le=400)
     offset_ms: Time | None = Field(default=None, description="The time of a downbeat")
     model: ModelName | None = Field(default=None, description="A name or an absolute path")
 
@@ -84,6 +84,7 @@ class Translate(Look, Request[Generated]):
     is_job = True
 
     beatmap: AbsolutePath
+    notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
     keys: Keys | None = None
     stars: Stars | None = None
     seed: Seed | None = None
@@ -97,7 +98,7 @@ class Candidate(Result):
     notes: NoteList
     stars: float
     style: dict[str, float]
-    remarks: list[str] = []
+    remarks: list[str] = Field(default=[])
 
 
 class Rewritten(Result):
@@ -105,8 +106,8 @@ class Rewritten(Result):
     copied: bool = Field(default=False, description="Whether `path` is a new difficulty")
     stars: float
     seed: int
-    remarks: list[str] = []
-    candidates: list[Candidate] = []
+    remarks: list[str] = Field(default=[])
+    candidates: list[Candidate] = Field(default=[])
 
 
 class Rewrite(Look, Request[Rewritten]):
