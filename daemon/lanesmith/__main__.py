@@ -1,0 +1,3 @@
+from lanesmith.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,174 @@
+"""The commands that change a chart, and take changes back."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lanesmith.cli.common import model_choice, numbers, run, say
+from lanesmith.cli.options import (
+    BeatmapArgument,
+    LookOptions,
+    Model,
+    Seed,
+    build,
+    option,
+    with_look,
+)
+from lanesmith_osu.errors import InputError
+
+if TYPE_CHECKING:
+    from lanesmith_protocol.making import Rewritten
+
+HARDER_BY_STARS = 0.7
+LISTED_FILES = 20
+Level = Annotated[float | None, option("Write at this level, not the chart's own.", "X")]
+
+
+def _report(result: Rewritten) -> None:
+    how = "Wrote a new difficulty, and left the original as it is" if result.copied else "Changed"
+    say(f"{how}: {result.path}")
+    say(f"  {result.stars:.2f} stars (seed {result.seed}). `lanesmith undo` takes this back.")
+    for remark in result.remarks:
+        say(f"  note: {remark}")
+
+
+def _lanes(text: str | None, flag: str) -> list[int] | None:
+    """People count lanes from 1, and the protocol from 0."""
+    if text is None:
+        return None
+    lanes = numbers(text, int, flag)
+    if not all(1 <= lane <= 9 for lane in lanes):
+        raise InputError(f"{flag} {text}: lanes count from 1, at the left, to at most 9")
+    return [lane - 1 for lane in lanes]
+
+
+def _section(start: str | None, end: str | None) -> tuple[int, int]:
+    from lanesmith_osu.timestamps import parse_time, parse_timestamp
+
+    if start is not None and end is not None:
+        selected = parse_timestamp(end).span if "(" in end else None
+        return parse_time(start), selected[1] if selected else parse_time(end)
+    if start and "(" in start and (selected := parse_timestamp(start).span):
+        return selected
+    raise InputError(
+        "say which section: --from 0:30 --to 0:40, or the timestamp of notes copied in the editor"
+    )
+
+
+@with_look
+def regenerate(
+    look: LookOptions,
+    beatmap: BeatmapArgument,
+    timestamp: Annotated[
+        str | None, typer.Argument(help="Notes copied in osu!'s editor, in place of --from.")
+    ] = None,
+    start: Annotated[str | None, option("Such as 0:30, or a timestamp.", "TIME", "--from")] = None,
+    end: Annotated[str | None, option("Where the section ends.", "TIME", "--to")] = None,
+    harder: Annotated[bool, option("Make the section harder.", None, "--harder")] = False,
+    easier: Annotated[bool, option("Make the section easier.", None, "--easier")] = False,
+    stars: Level = None,
+    lanes: Annotated[str | None, option("Only these lanes, such as 1,2.", "LIST")] = None,
+    seed: Seed = None,
+    model: Model = None,
+) -> None:
+    """Write one section of a chart anew.
+
+    One of Lanesmith's charts is changed in place; anyone else's is copied first.
+    """
+    from lanesmith_protocol.making import RegenerateSection
+
+    if harder + easier + (stars is not None) > 1:
+        raise InputError("give only one of --harder, --easier and --stars")
+    if timestamp and start:
+        raise InputError("give a timestamp or --from, not both")
+    start_ms, end_ms = _section(timestamp or start, end)
+    if look.fade_to and look.fade is None:
+        look = replace(look, fade=f"{start_ms}ms-{end_ms}ms")
+    request = build(
+        RegenerateSection,
+        beatmap=beatmap,
+        start_ms=start_ms,
+        end_ms=end_ms,
+        harder=(harder - easier) * HARDER_BY_STARS,
+        stars=stars,
+        lanes=_lanes(lanes, "--lanes"),
+        seed=seed,
+        model=model_choice(model),
+        **look.fields()[0],
+    )
+    _report(run(request))
+
+
+@with_look
+def complete(
+    look: LookOptions,
+    beatmap: BeatmapArgument,
+    start: Annotated[
+        str | None, option("Keep the opening up to here, and write the rest.", "TIME", "--from")
+    ] = None,
+    keep_lanes: Annotated[
+        str | None, option("Keep these lanes, such as 1,2, and write the others.", "LIST")
+    ] = None,
+    stars: Level = None,
+    seed: Seed = None,
+    model: Model = None,
+) -> None:
+    """Finish a chart in its own manner.
+
+    Without --from or --keep-lanes, it fills the stretches that have music and no notes.
+    """
+    from lanesmith_osu.timestamps import parse_time
+    from lanesmith_protocol.making import Complete
+
+    request = build(
+        Complete,
+        beatmap=beatmap,
+        from_ms=None if start is None else parse_time(start),
+        keep_lanes=_lanes(keep_lanes, "--keep-lanes"),
+        stars=stars,
+        seed=seed,
+        model=model_choice(model),
+        **look.fields()[0],
+    )
+    _report(run(request))
+
+
+def undo(
+    path: Annotated[
+        Path | None, typer.Argument(help="Undo the last change to this file or folder.")
+    ] = None,
+    number: Annotated[int | None, option("Undo this change of --list.", "N", "--id")] = None,
+    show: Annotated[bool, option("List the changes, and undo none.", None, "--list")] = False,
+) -> None:
+    """Take back the last change. Files edited since are kept."""
+    from lanesmith_protocol.charts import History, Undo
+
+    if show:
+        changes = run(History()).changes
+        for change in changes:
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(change.time))
+            say(f"{change.id:5}  {when}  {change.label}")
+        if not changes:
+            say("There is nothing to undo.")
+        return
+    undone = run(build(Undo, id=number, path=path))
+    say(f"Undone: {undone.label}")
+    for verb, paths in (
+        ("restored", undone.restored),
+        ("removed", undone.removed),
+        ("kept, as it has changed since", undone.kept),
+    ):
+        for file in paths[:LISTED_FILES]:
+            say(f"  {verb}: {file}")
+        if len(paths) > LISTED_FILES:
+            say(f"  {verb}: {len(paths) - LISTED_FILES} more")
+
+
+def register(app: typer.Typer) -> None:
+    for command in (regenerate, complete, undo):
+        app.command()(command)
