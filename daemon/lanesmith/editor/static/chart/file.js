@@ -1,0 +1,96 @@
+// A chart's file and its measures: opening, saving, exporting, and noticing changes on disk.
+
+import { Waveform } from "../audio/waveform.js";
+import { DaemonError, daemon } from "../daemon/connection.js";
+import { MANIA } from "../library/chart-rows.js";
+import { Refused } from "../model/document.js";
+import { dropDraft } from "../model/drafts.js";
+import { inOrder, pack, unpack } from "../model/notes.js";
+import { reopen, showRoute } from "../routes.js";
+import { confirmThen } from "../ui/controls.js";
+import { toast } from "../ui/toasts.js";
+
+export const notesOf = (rows) => unpack(rows).sort(inOrder);
+
+export async function readChart(beatmap) {
+  const chart = await daemon.call("read_chart", { beatmap });
+  if (chart.mode !== MANIA) throw new Refused(`“${chart.version}” is not an osu!mania difficulty.`);
+  return { ...chart, notes: notesOf(chart.notes) };
+}
+
+export async function loadSong(session) {
+  if (!session.chart.has_audio || session.transport.song) return;
+  const response = await daemon.media("audio", session.chart.path);
+  await session.transport.load(await response.arrayBuffer());
+  session.update({ waveform: new Waveform(session.transport.song) }, "analysis", "view");
+}
+
+/** Keeps `session.analysis` true of the notes shown, with one request at a time. */
+export function keepMeasured(session, signal) {
+  const known = new WeakMap([[session.chart.notes, session.chart]]);
+  let busy = false;
+  async function measure() {
+    if (busy || signal.aborted) return;
+    const notes = session.shownNotes;
+    if (!known.has(notes)) {
+      if (daemon.state !== "ready") return;
+      busy = true;
+      try {
+        known.set(notes, await daemon.call("measure", { beatmap: session.chart.path, notes: pack(notes) }));
+      } finally {
+        busy = false;
+      }
+    }
+    if (session.analysis !== known.get(notes)) session.update({ analysis: known.get(notes) }, "analysis");
+    if (session.shownNotes !== notes) await measure();
+  }
+  session.watch(["notes", "proposal"], measure);
+  daemon.addEventListener("state", measure, { signal });
+}
+
+const saving = new WeakSet();
+
+export async function save(session, signal) {
+  if (session.candidates) throw new Refused("Keep a candidate or discard them first.");
+  if (!session.unsaved) throw new Refused("There is nothing to save.");
+  if (saving.has(session)) return;
+  saving.add(session);
+  try {
+    const { notes } = session.document;
+    const params = { beatmap: session.chart.path, hash: session.baseHash, notes: pack(notes) };
+    const { path, hash, version, copied, conflict } = await daemon.call("save_chart", params);
+    session.rebase({ ...session.chart, path, hash, version, notes, owner: "edited" });
+    if (!signal.aborted) showRoute({ chart: path });
+    if (conflict) toast(`The file had changed on disk and is left as it is. Yours is saved as “${version}”.`, "warning");
+    else toast(copied ? `Saved as a new difficulty, “${version}”. The original is untouched.` : "Saved.");
+  } finally {
+    saving.delete(session);
+  }
+}
+
+export async function exportOsz(session) {
+  const notes = session.shownNotes === session.chart.notes ? null : pack(session.shownNotes);
+  const { path } = await daemon.call("export_osz", { beatmap: session.chart.path, notes });
+  toast(`Exported to ${path}`, "lasting");
+}
+
+export function discardChanges(session) {
+  confirmThen("Discard your unsaved changes?", "Discard", () => {
+    dropDraft(session.chart.path);
+    reopen();
+  });
+}
+
+/** Follows edits made elsewhere, as in osu!'s own editor, unless that would lose some made here. */
+export async function checkFile(session, signal) {
+  const before = session.chart;
+  // A file that can't be read just now matters at saving, which then says why.
+  const chart = await readChart(before.path).catch((error) => {
+    if (!(error instanceof DaemonError)) throw error;
+  });
+  if (!chart || chart.hash === before.hash || session.chart !== before || saving.has(session) || signal.aborted) return;
+  if (!session.unsaved) return reopen();
+  session.chart = chart;
+  if (session.unsaved) session.changed("file");
+  else session.rebase(chart);
+}

@@ -1,0 +1,90 @@
+// The left panel: editing tools, and the chart's style and problems.
+
+import { AXES, percent } from "../model/axes.js";
+import { deleteSelection, toggleLocks } from "../model/edits.js";
+import { preferences, setPreferences } from "../model/preferences.js";
+import { DIVISORS, formatTime } from "../model/timing.js";
+import { button, chips, dropdown, field, iconButton, panel } from "../ui/controls.js";
+import { fill, h, icon } from "../ui/dom.js";
+import { zoomBy } from "./field.js";
+import { volumeSliders } from "./timeline.js";
+
+const PROBLEMS_LISTED = 100;
+
+const HINTS = {
+  section: "Drag to select a section. Hold Shift to take only the lanes you cross.",
+  notes: "Click to add, drag up for a hold. Drag a note or its tail. Right-click deletes.",
+};
+
+export const chooseTool = (session, tool) => session.update({ tool, sketch: null }, "controls", "sketch");
+
+export function setSnap(session, snap) {
+  setPreferences({ snap });
+  session.changed("controls", "view");
+}
+
+function tools(session) {
+  const choice = chips(
+    [
+      ["section", [icon("section"), "Section"], { title: "Select a section (Q)" }],
+      ["notes", [icon("pencil"), "Notes"], { title: "Add and move notes (W)" }],
+    ],
+    (tool) => chooseTool(session, tool),
+  );
+  choice.classList.add("wide");
+  const hint = h("p.hint");
+  const snap = dropdown(DIVISORS.map((divisor) => [divisor, `1/${divisor}`]), preferences.snap, (value) => setSnap(session, Number(value)));
+  const zoom = [iconButton("minus", "Zoom out (-)", () => zoomBy(session, 0.8)), iconButton("plus", "Zoom in (+)", () => zoomBy(session, 1.25))];
+  const lock = button("", "lock", h("span"), () => toggleLocks(session), "Locked notes survive regeneration (L)");
+  const remove = button("", "trash", "Delete", () => deleteSelection(session), "Delete the selected notes (Del)");
+  session.watch(["controls"], () => {
+    choice.show((tool) => tool === session.tool);
+    hint.textContent = HINTS[session.tool];
+    snap.value = preferences.snap;
+  });
+  session.watch(["selection"], () => {
+    const notes = [...session.selected];
+    lock.disabled = remove.disabled = !notes.length;
+    lock.lastChild.textContent = notes.length && notes.every((note) => note.locked) ? "Unlock" : "Lock";
+  });
+  return panel("Edit", choice, hint, h(".row", {}, field("Snap", snap), zoom), h(".row.even", {}, lock, remove));
+}
+
+function style(session) {
+  const meters = h(".meters");
+  session.watch(["analysis"], () => {
+    const meter = ([axis, { name, colour, about }]) => {
+      const share = session.analysis.style[axis] ?? 0;
+      const properties = { title: about, "--colour": colour, "--share": share };
+      return h(".meter", properties, h("span", {}, name), h("i"), h("span", {}, percent(share)));
+    };
+    fill(meters, Object.entries(AXES).map(meter));
+  });
+  return panel("Style", meters);
+}
+
+function problems(session) {
+  const list = h(".problems");
+  const row = ({ message, time_ms: time, severity }) =>
+    time === null
+      ? h(`.finding.${severity}`, {}, message)
+      : h(`button.finding.${severity}`, { onclick: () => session.seek(time) }, h("time", {}, formatTime(time)), " ", message);
+  session.watch(["analysis"], () => {
+    const serious = (found) => found.severity === "problem";
+    const found = session.analysis.problems.toSorted((a, b) => serious(b) - serious(a));
+    const more = found.length - PROBLEMS_LISTED;
+    fill(
+      list,
+      found.slice(0, PROBLEMS_LISTED).map(row),
+      more > 0 && h("p.hint", {}, `and ${more} more`),
+      !found.length && h("p.clean", {}, icon("check"), "None found"),
+    );
+  });
+  return panel("Problems", list);
+}
+
+export function inspector(session) {
+  const sound = h(".stack");
+  session.watch(["controls"], () => fill(sound, volumeSliders(session)));
+  return h("aside.side", {}, tools(session), panel("Sound", sound), style(session), problems(session));
+}

@@ -1,0 +1,69 @@
+// Lanes with notes falling down them: what the editor and test-play have in common.
+
+import { isHold } from "../model/notes.js";
+import { INK } from "./palette.js";
+import { box } from "./surface.js";
+
+export class Lanes {
+  /** `time` is drawn at `baseline`, and later times above it, `scale` pixels a millisecond. */
+  constructor({ keys, left, laneWidth, height, baseline, time, scale }) {
+    Object.assign(this, { keys, left, laneWidth, height, baseline, time, scale });
+    this.width = keys * laneWidth;
+    this.right = left + this.width;
+    this.noteHeight = Math.round(Math.min(22, Math.max(7, laneWidth * 0.23)));
+    this.from = this.timeAt(height + this.noteHeight);
+    this.to = this.timeAt(-this.noteHeight);
+  }
+
+  x(lane) {
+    return this.left + lane * this.laneWidth;
+  }
+
+  y(time) {
+    return this.baseline - (time - this.time) * this.scale;
+  }
+
+  laneAt(x) {
+    return Math.floor((x - this.left) / this.laneWidth);
+  }
+
+  timeAt(y) {
+    return this.time + (this.baseline - y) / this.scale;
+  }
+
+  drawGround(context) {
+    box(context, INK.edge, this.left - 1, 0, this.width + 2, this.height);
+    for (let lane = 0; lane < this.keys; lane++) {
+      const inner = Math.min(lane, this.keys - 1 - lane) % 2;
+      box(context, inner ? INK.laneAlternate : INK.lane, this.x(lane), 0, this.laneWidth, this.height);
+    }
+  }
+
+  /** A held note is drawn from `start`, which may be later than its own. */
+  drawNote(context, note, colour, alpha = 1, start = note.start) {
+    const x = this.x(note.lane);
+    const head = this.y(start);
+    if (isHold(note)) {
+      const inset = Math.round(this.laneWidth * 0.16);
+      const width = this.laneWidth - 2 * inset;
+      const tail = Math.max(-4, this.y(note.end));
+      box(context, colour, x + inset, tail, width, Math.min(head, this.height) - tail, alpha * 0.36);
+      box(context, colour, x + inset, tail - 1.5, width, 3, alpha);
+    }
+    context.globalAlpha = alpha;
+    context.fillStyle = colour;
+    context.beginPath();
+    context.roundRect(x + 2, head - this.noteHeight / 2, this.laneWidth - 4, this.noteHeight, 3);
+    context.fill();
+    context.globalAlpha = 1;
+  }
+
+  outlineNote(context, note, colour) {
+    const top = Math.max(-20, this.y(note.end) - (isHold(note) ? 2 : this.noteHeight / 2));
+    const bottom = Math.min(this.height + 20, this.y(note.start) + this.noteHeight / 2);
+    Object.assign(context, { strokeStyle: colour, lineWidth: 2 });
+    context.beginPath();
+    context.roundRect(this.x(note.lane) + 0.5, top - 2, this.laneWidth - 1, bottom - top + 4, 5);
+    context.stroke();
+  }
+}

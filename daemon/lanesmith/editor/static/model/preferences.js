@@ -1,0 +1,50 @@
+// What the user has set, kept in the browser.
+
+const STORAGE_KEY = "lanesmith.preferences.1";
+
+const DEFAULTS = {
+  snap: 4,
+  zoom: 0.36, // pixels a millisecond
+  musicVolume: 0.7,
+  hitVolume: 0.5,
+  scrollSpeed: 20,
+  offset: 0, // milliseconds by which notes come later in test-play
+  bindings: {}, // key count to key codes
+};
+
+const stored = () => JSON.parse(localStorage.getItem(STORAGE_KEY));
+
+export const preferences = { ...DEFAULTS, ...stored() };
+
+export function setPreferences(changes) {
+  Object.assign(preferences, changes);
+  localStorage.setItem(STORAGE_KEY, JSON.stringify({ ...stored(), ...changes }));
+}
+
+const LEFT_HAND = ["KeyA", "KeyS", "KeyD", "KeyF"];
+const RIGHT_HAND = ["KeyJ", "KeyK", "KeyL", "Semicolon"];
+export const MOST_PLAYABLE_KEYS = 10;
+
+/** osu!'s own: outwards from the index fingers, with the space bar for a middle lane. */
+export function defaultBindings(keys) {
+  if (keys === 10) return [...LEFT_HAND, "KeyV", "KeyN", ...RIGHT_HAND];
+  const hand = keys >> 1;
+  return [...LEFT_HAND.slice(4 - hand), ...(keys % 2 ? ["Space"] : []), ...RIGHT_HAND.slice(0, hand)];
+}
+
+export const bindingsFor = (keys) => preferences.bindings[keys] ?? defaultBindings(keys);
+
+const KEY_NAMES = {
+  Semicolon: ";",
+  Quote: "'",
+  Comma: ",",
+  Period: ".",
+  Slash: "/",
+  Backslash: "\\",
+  BracketLeft: "[",
+  BracketRight: "]",
+  Minus: "-",
+  Equal: "=",
+};
+
+export const keyName = (code) => KEY_NAMES[code] ?? code.replace(/^(Key|Digit|Arrow)/, "").replace("Numpad", "Num ");
