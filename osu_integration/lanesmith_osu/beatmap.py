@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ import numpy as np
 import rosu_pp_py as rosu
 
 from lanesmith_osu.errors import InputError
+from lanesmith_osu.files import read_file
 from lanesmith_osu.lines import PLAYFIELD_WIDTH, SPINNER, HitObject, TimingPoint, number
 from lanesmith_osu.musical import musical_reds
 from lanesmith_osu.notes import Notes
@@ -22,6 +24,7 @@ from lanesmith_osu.timing import RedLine, Timing
 MANIA = 3
 MAX_KEYS = 18
 MAX_BYTES = 32 * 2**20
+MAX_RED_LINES = 100_000
 OUR_TAG = "lanesmith-generated"
 OLD_FORMAT_OFFSET_MS = 24
 
@@ -33,7 +36,10 @@ Parsed = TypeVar("Parsed")
 class Beatmap:
     """Each part is parsed when first asked for, so reading only the metadata is cheap."""
 
-    def __init__(self, text: str, path: Path | None = None) -> None:
+    def __init__(self, data: bytes, path: Path | None = None) -> None:
+        self.data = data
+        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if utf16 else "utf-8-sig", "replace")
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.path = path
         declared = _FORMAT.match(self.text)
@@ -47,18 +53,11 @@ class Beatmap:
 
     @classmethod
     def parse(cls, data: bytes, path: Path | None = None) -> Beatmap:
-        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return cls(data.decode("utf-16" if utf16 else "utf-8-sig", "replace"), path)
+        return cls(data, path)
 
     @classmethod
     def read(cls, path: Path | str) -> Beatmap:
-        path = Path(path)
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise InputError(f"{path}: over the limit of {MAX_BYTES >> 20} MB for a .osu file")
-            return cls.parse(path.read_bytes(), path)
-        except OSError as error:
-            raise InputError(f"{path}: can't be read: {error.strerror}") from error
+        return cls(read_file(Path(path), MAX_BYTES), Path(path))
 
     @property
     def name(self) -> str:
@@ -139,6 +138,29 @@ class Beatmap:
     def is_generated(self) -> bool:
         return OUR_TAG in self.tags.split()
 
+    @property
+    def song_tags(self) -> str:
+        """The tags without our marks, which come last."""
+        return self.tags.partition(OUR_TAG)[0].strip()
+
+    @property
+    def preview_ms(self) -> int:
+        time = int(self.number("PreviewTime", -1))
+        return time if time == -1 else time + self.offset
+
+    def _event_files(self, kinds: tuple[str, ...], cell: int) -> Iterator[str]:
+        for line in self.lines("Events"):
+            if line.startswith(kinds) and len(cells := line.split(",")) > cell:
+                yield re.sub(r"\\+", "/", cells[cell].strip().strip('"'))
+
+    @property
+    def background_filename(self) -> str:
+        return ["", *self._event_files(("0,", "Background,"), 2)][-1]
+
+    @property
+    def storyboard_samples(self) -> list[str]:
+        return list(self._event_files(("5,", "Sample,"), 3))
+
     @cached_property
     def objects(self) -> list[tuple[str, HitObject]]:
         """Each readable object with its line, in the file's order."""
@@ -177,14 +199,35 @@ class Beatmap:
         return list(first_at.values())
 
     @cached_property
+    def kiai(self) -> list[tuple[float, float]]:
+        """Where it starts and ends. The last may never end."""
+        greens_last = sorted(self.points, key=lambda point: (point.time, not point.is_red))
+        switches: list[float] = []
+        for time, is_on in {point.time: point.kiai for point in greens_last}.items():
+            if is_on != len(switches) % 2:
+                switches.append(time)
+        return list(zip(switches[::2], [*switches[1::2], math.inf], strict=False))
+
+    @cached_property
+    def _musical_reds(self) -> tuple[RedLine, ...]:
+        if len(self.reds) > MAX_RED_LINES:
+            return ()
+        return musical_reds(self.reds, self.notes.rows if len(self.reds) > 1 else np.zeros(0))
+
+    @property
+    def has_timing(self) -> bool:
+        return bool(self._musical_reds)
+
+    @cached_property
     def timing(self) -> Timing:
         """The red lines that follow the music."""
-        if not self.reds:
-            raise InputError(f"{self.name}: no usable timing: it has no red line")
-        reds = musical_reds(self.reds, self.notes.rows)
-        if not reds:
-            raise InputError(f"{self.name}: no usable timing: no red line has a musical tempo")
-        return Timing(reds)
+        if self.has_timing:
+            return Timing(self._musical_reds)
+        if len(self.reds) > MAX_RED_LINES:
+            cause = f"it has more than the limit of {MAX_RED_LINES} red lines"
+        else:
+            cause = "no red line has a musical tempo" if self.reds else "it has no red line"
+        raise InputError(f"{self.name}: no usable timing: {cause}")
 
     @cached_property
     def stars(self) -> float:

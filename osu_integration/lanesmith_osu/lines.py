@@ -6,6 +6,7 @@ Each `parse` raises ValueError or IndexError for a line that the game would skip
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 LARGEST_NUMBER = 2**31 - 1
@@ -91,3 +92,12 @@ def note_line(keys: int, start: int, end: int, lane: int) -> str:
     if end > start:
         return f"{x},192,{start},{HOLD},0,{end}:0:0:0:0:"
     return f"{x},192,{start},{CIRCLE},0,0:0:0:0:"
+
+
+def parse_break(line: str, offset: int) -> tuple[float, float] | None:
+    """None for any other event."""
+    cells = line.partition("//")[0].split(",")
+    if cells[0] in ("2", "Break"):
+        with suppress(ValueError, IndexError):
+            return number(cells[1]) + offset, number(cells[2]) + offset
+    return None

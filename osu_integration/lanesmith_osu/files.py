@@ -1,0 +1,130 @@
+"""Atomic writing, and finding files as Windows would."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.names import folded
+
+# On Windows, the game and virus scanners hold files open for moments.
+LOCK_WAITS_S = (0.02, 0.05, 0.1, 0.3, 0.5) if os.name == "nt" else ()
+
+
+@contextmanager
+def explained(path: Path, action: str) -> Iterator[None]:
+    """Turns what the system says about a file into one line for the user."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: can't be {action}: {error.strerror or error}") from error
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    with explained(path, "read"):
+        if path.stat().st_size > limit:
+            raise InputError(f"{path}: larger than the limit of {limit / 2**20:g} MB")
+        if not path.is_file():
+            raise InputError(f"{path}: not a file")
+        return path.read_bytes()
+
+
+@contextmanager
+def _staged(path: Path, data: bytes, mode: int = 0o666) -> Iterator[Path]:
+    """The data on disk beside `path`, under a short name that the game ignores."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged = path.with_name(f".{secrets.token_hex(4)}.tmp")
+    try:
+        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield staged
+    finally:
+        with suppress(OSError):
+            staged.unlink()
+
+
+def replace_file(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Readers see the old content or the new, never a part."""
+    with explained(path, "written"), _staged(path, data, 0o600 if private else 0o666) as staged:
+        for wait in LOCK_WAITS_S:
+            with suppress(PermissionError):
+                staged.replace(path)
+                return
+            time.sleep(wait)
+        staged.replace(path)
+
+
+def create_file(path: Path, data: bytes) -> bool:
+    """False, with nothing written, if the name is taken in any letter case."""
+    if _entry(path.parent, path.name):
+        return False
+    with explained(path, "written"), _staged(path, data) as staged:
+        try:
+            _publish(staged, path)
+        except FileExistsError:
+            return False
+    return True
+
+
+def _publish(staged: Path, path: Path) -> None:
+    if os.name == "nt":
+        staged.rename(path)  # never overwrites there
+        return
+    try:
+        path.hardlink_to(staged)
+    except OSError:  # FAT drives have no links, so claim the name first
+        path.touch(exist_ok=False)
+        staged.replace(path)
+
+
+def create_unique(paths: Iterable[Path], data: bytes) -> Path:
+    """Writes to the first free one of `paths`, unless an earlier one holds just this data."""
+    for path in paths:
+        with suppress(InputError):
+            if read_file(path, len(data)) == data:
+                return path
+        if create_file(path, data):
+            return path
+    raise ValueError("every name is taken")
+
+
+def entries(folder: Path) -> list[Path]:
+    """Sorted. Empty if the folder can't be listed."""
+    with suppress(OSError, ValueError):
+        return sorted(folder.iterdir())
+    return []
+
+
+def _entry(folder: Path, name: str) -> Path | None:
+    wanted = folded(name)
+    matches = [entry for entry in entries(folder) if folded(entry.name) == wanted]
+    return min(matches, key=lambda entry: entry.name != name, default=None)
+
+
+def confined_parts(name: str) -> list[str] | None:
+    """The steps of a path inside a set, with either slash. None if it leads out of the set."""
+    parts = name.replace("\\", "/").split("/")
+    is_absolute = not parts[0] or (len(parts[0]) == 2 and parts[0].endswith(":"))
+    if is_absolute or any(part.strip() == ".." for part in parts):
+        return None
+    return [part for part in parts if part not in ("", ".")] or None
+
+
+def find_file(folder: Path, name: str) -> Path | None:
+    """The file that a .osu in `folder` means by `name`, whatever the letter case."""
+    parts = confined_parts(name)
+    if parts is None:
+        return None
+    found: Path | None = folder
+    for part in parts:
+        found = found and _entry(found, part)
+    with suppress(OSError):
+        return found if found and found.is_file() else None
+    return None
