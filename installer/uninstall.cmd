@@ -1,0 +1,3 @@
+@echo off
+rem Removes Lanesmith. Maps and settings stay.
+call "%~dp0install.cmd" --remove && pause
