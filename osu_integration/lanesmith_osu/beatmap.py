@@ -15,7 +15,7 @@ import numpy as np
 import rosu_pp_py as rosu
 
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.files import read_file
+from lanesmith_osu.files import explained, read_file
 from lanesmith_osu.lines import PLAYFIELD_WIDTH, SPINNER, HitObject, TimingPoint, number
 from lanesmith_osu.musical import musical_reds
 from lanesmith_osu.notes import Notes
@@ -24,6 +24,7 @@ from lanesmith_osu.timing import RedLine, Timing
 MANIA = 3
 MAX_KEYS = 18
 MAX_BYTES = 32 * 2**20
+HEAD_BYTES = 4096
 MAX_RED_LINES = 100_000
 OUR_TAG = "lanesmith-generated"
 OLD_FORMAT_OFFSET_MS = 24
@@ -58,6 +59,19 @@ class Beatmap:
     @classmethod
     def read(cls, path: Path | str) -> Beatmap:
         return cls(read_file(Path(path), MAX_BYTES), Path(path))
+
+    @classmethod
+    def read_head(cls, path: Path) -> Beatmap:
+        """Enough of the file for its fields and background. Timing and notes may be cut short."""
+        with explained(path, "read"):
+            if path.is_file():
+                with path.open("rb") as file:
+                    head = file.read(HEAD_BYTES).rpartition(b"\n")[0]
+                if all(
+                    part in head for part in (b"[Metadata]", b"[Difficulty]", b"[TimingPoints]")
+                ):
+                    return cls(head, path)
+        return cls.read(path)
 
     @property
     def name(self) -> str:

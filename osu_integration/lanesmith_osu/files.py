@@ -38,7 +38,7 @@ def read_file(path: Path, limit: int) -> bytes:
 def _staged(path: Path, data: bytes, mode: int = 0o666) -> Iterator[Path]:
     """The data on disk beside `path`, under a short name that the game ignores."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f".{secrets.token_hex(4)}.tmp")
+    staged = path.with_name(f".lanesmith-{secrets.token_hex(4)}.tmp")
     try:
         with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
@@ -95,17 +95,18 @@ def create_unique(paths: Iterable[Path], data: bytes) -> Path:
     raise ValueError("every name is taken")
 
 
-def entries(folder: Path) -> list[Path]:
+def names_in(folder: Path) -> list[str]:
     """Sorted. Empty if the folder can't be listed."""
     with suppress(OSError, ValueError):
-        return sorted(folder.iterdir())
+        return sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each is ten times slower)
     return []
 
 
 def _entry(folder: Path, name: str) -> Path | None:
-    wanted = folded(name)
-    matches = [entry for entry in entries(folder) if folded(entry.name) == wanted]
-    return min(matches, key=lambda entry: entry.name != name, default=None)
+    names, wanted = names_in(folder), folded(name)
+    if name in names:
+        return folder / name
+    return next((folder / other for other in names if folded(other) == wanted), None)
 
 
 def confined_parts(name: str) -> list[str] | None:

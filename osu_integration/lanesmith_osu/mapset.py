@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,12 +78,14 @@ class Mapset:
         return cls(folder, beatmaps, chosen, audio, background, guides, tuple(remarks))
 
 
-def read_charts(folder: Path) -> tuple[list[Beatmap], list[InputError]]:
+def read_charts(
+    folder: Path, read: Callable[[Path], Beatmap] = Beatmap.read
+) -> tuple[list[Beatmap], list[InputError]]:
     """The readable ones, and what is wrong with the others."""
     beatmaps, errors = [], []
     for path in chart_files(folder):
         try:
-            beatmaps.append(Beatmap.read(path))
+            beatmaps.append(read(path))
         except InputError as error:
             errors.append(error)
     return beatmaps, errors

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError, KeysoundedError
-from lanesmith_osu.files import entries, explained, find_file
+from lanesmith_osu.files import explained, find_file, names_in
 
 AUDIO_SUFFIXES = (".mp3", ".ogg", ".wav", ".flac", ".m4a", ".opus", "")
 PICTURE_SUFFIXES = (".jpg", ".png", ".jpeg")
@@ -23,11 +23,8 @@ _BACKING_NAME = re.compile(r"(?<![a-z])(bgm?|back(ing)?|base|blank|silen(t|ce))(
 
 def chart_files(folder: Path) -> list[Path]:
     # macOS leaves a "._" twin of each file on other systems' drives.
-    return [
-        entry
-        for entry in entries(folder)
-        if entry.suffix.lower() == ".osu" and not entry.name.startswith("._")
-    ]
+    names = (name for name in names_in(folder) if not name.startswith("._"))
+    return [folder / name for name in names if name.lower().endswith(".osu")]
 
 
 def _find_with_any_suffix(beatmap: Beatmap, name: str, suffixes: tuple[str, ...]) -> Path | None:

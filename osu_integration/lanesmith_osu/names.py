@@ -13,7 +13,7 @@ WINDOWS_PATH_LIMIT = 259
 # These two leave room for the Songs folder of whoever the set is sent to.
 LONGEST_FOLDER_NAME = 70
 LONGEST_FILE_NAME = 120
-SHORTEST_FILE_NAME = 16
+SHORTEST_FILE_NAME = 24
 LEVELS = ("Easy", "Normal", "Hard", "Insane", "Expert", "Expert+")
 LEVEL_STARS = (2.0, 2.7, 4.0, 5.3, 6.5)
 

@@ -20,6 +20,7 @@ class ChartSummary:
     keys: int
     stars: float | None  # of mania charts only
     generated: bool
+    tags: str = ""  # of generated charts only, where they state the settings
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,18 @@ class SetSummary:
     background: str | None = None
     charts: tuple[ChartSummary, ...] = ()
     problem: str | None = None  # why nothing can be generated, as far as a quick look shows
+    keywords: str = ""  # what else people search a set by
 
 
 def summarise(folder: Path, rate: bool = True) -> SetSummary:
-    beatmaps, errors = read_charts(folder)
+    beatmaps, errors = read_charts(folder, Beatmap.read if rate else Beatmap.read_head)
     if not beatmaps:
         return SetSummary(problem=str(errors[0]) if errors else f"{folder}: holds no .osu file")
     by_audio = charts_by_audio(beatmaps)
     audio = main_audio(by_audio)
     first = min(by_audio[audio] if audio else beatmaps, key=lambda chart: chart.is_generated)
     background = find_background(first)
+    keywords = (first.fields.get(key) for key in ("ArtistUnicode", "TitleUnicode", "Source"))
     return SetSummary(
         first.artist,
         first.title,
@@ -49,6 +52,7 @@ def summarise(folder: Path, rate: bool = True) -> SetSummary:
         background.relative_to(folder).as_posix() if background else None,
         tuple(_summarise_chart(beatmap, rate) for beatmap in beatmaps),
         None if audio else str(missing_audio(first)),
+        " ".join(filter(None, [*keywords, first.song_tags])),
     )
 
 
@@ -57,5 +61,7 @@ def _summarise_chart(chart: Beatmap, rate: bool) -> ChartSummary:
     if rate and chart.is_mania:
         with suppress(InputError):
             stars = chart.stars
-    file = Path(chart.name).name
-    return ChartSummary(file, chart.version, chart.mode, chart.keys, stars, chart.is_generated)
+    file, tags = Path(chart.name).name, chart.tags if chart.is_generated else ""
+    return ChartSummary(
+        file, chart.version, chart.mode, chart.keys, stars, chart.is_generated, tags
+    )

@@ -37,7 +37,7 @@ def parse_timestamp(text: str) -> Timestamp:
         minutes = int(found[1] or 0) * 60 + int(found[2] or 0)
         return Timestamp(minutes * 60_000 + round(float(found[3].replace(",", ".")) * 1000))
     raise InputError(
-        f"{text[:60]!r} is not a time: write 1:23, 83.5 (seconds) or 01:23:456 as osu!'s editor does"
+        f"{text[:60]!r} is not a time: write 1:23, 83.5 (seconds) or the editor's 01:23:456"
     )
 
 

@@ -24,6 +24,10 @@ class Timing:
 
     reds: tuple[RedLine, ...]
 
+    @classmethod
+    def steady(cls, bpm: float, offset_ms: float = 0) -> Timing:
+        return cls((RedLine(offset_ms, 60000 / bpm),))
+
     @cached_property
     def _table(self) -> np.ndarray:
         return np.array(self.reds, float)
@@ -32,6 +36,10 @@ class Timing:
         # Times are truncated, so a note on a fractional red line is written just before it.
         index = np.searchsorted(self._table[:, 0], np.asarray(times) + 1, side="right") - 1
         return self._table[index.clip(0)]
+
+    def red_at(self, time: float) -> RedLine:
+        origin, beat_length, meter = self._red_at(np.array(time)).tolist()
+        return RedLine(origin, beat_length, int(meter))
 
     def beat_length_at(self, times: np.ndarray) -> np.ndarray:
         return self._red_at(times)[..., 1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,16 +15,25 @@ import numpy as np
 
 from lanesmith_osu.beatmap import MANIA, OUR_TAG, Beatmap
 from lanesmith_osu.document import Document
-from lanesmith_osu.files import create_file
+from lanesmith_osu.files import create_file, names_in
 from lanesmith_osu.lines import parse_break
 from lanesmith_osu.mapset import read_charts
 from lanesmith_osu.media import find_audio, find_background
-from lanesmith_osu.names import chart_path, difficulty_name, level_of
+from lanesmith_osu.names import chart_path, difficulty_name, folded, level_of
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.song import Song
 from lanesmith_osu.stars import star_rating
 
-__all__ = ["Draft", "Saved", "Song", "derived_difficulty", "new_difficulty", "save", "with_notes"]
+__all__ = [
+    "Draft",
+    "Saved",
+    "Song",
+    "choose_name",
+    "derived_difficulty",
+    "new_difficulty",
+    "save",
+    "with_notes",
+]
 
 OUR_NAME = "Lanesmith"
 HIT_SOUND_VOLUME = 20
@@ -43,6 +53,10 @@ class Draft:
 
     data: bytes
 
+    @classmethod
+    def of(cls, beatmap: Beatmap) -> Draft:
+        return cls(beatmap.data)
+
     @cached_property
     def beatmap(self) -> Beatmap:
         return Beatmap.parse(self.data)
@@ -57,7 +71,7 @@ class Draft:
 
     def numbered(self, number: int) -> Draft:
         document = Document.of(self.beatmap)
-        document.set("Metadata", Version=f"{self.version} ({number})")
+        document.set("Metadata", Version=f"{_NUMBER.sub('', self.version)} ({number})")
         return Draft(document.pack())
 
 
@@ -67,19 +81,36 @@ class Saved(NamedTuple):
     is_new: bool
 
 
-def save(draft: Draft, folder: Path) -> Saved:
-    """Under a difficulty name and a file name that are free, unless this very file is there."""
-    siblings, _ = read_charts(folder)
-    taken = {chart.version.casefold() for chart in siblings}
+def choose_name(draft: Draft, folder: Path, planned: Mapping[Path, bytes] | None = None) -> Saved:
+    """A difficulty name and a file name that are free, unless this very file is there already.
+
+    Writes nothing. `planned` are files that are about to be written, and count as there.
+    """
+    coming = {path: data for path, data in (planned or {}).items() if path.parent == folder}
+    charts, _ = read_charts(folder)
+    charts = [chart for chart in charts if chart.path not in coming]
+    charts += [Beatmap.parse(data, path) for path, data in coming.items() if path.suffix == ".osu"]
+    by_version = defaultdict(list)
+    for chart in charts:
+        by_version[chart.version.casefold()].append(chart)
+    files = {folded(name) for name in [*names_in(folder), *(path.name for path in coming)]}
     for number in count(1):
         named = draft.numbered(number) if number > 1 else draft
-        for chart in siblings:
+        namesakes, path = by_version[named.version.casefold()], named.path_in(folder)
+        for chart in namesakes:
             if chart.path and chart.data == named.data:
                 return Saved(chart.path, named.data, is_new=False)
-        path = named.path_in(folder)
-        if named.version.casefold() not in taken and create_file(path, named.data):
+        if not namesakes and folded(path.name) not in files:
             break
     return Saved(path, named.data, is_new=True)
+
+
+def save(draft: Draft, folder: Path) -> Saved:
+    """Never replaces a file."""
+    while True:  # again if another writer took the name first
+        saved = choose_name(draft, folder)
+        if not saved.is_new or create_file(saved.path, saved.data):
+            return saved
 
 
 def new_difficulty(
