@@ -1,0 +1,117 @@
+"""All that is worked out once for a song, whatever is then made from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lanesmith.listening.features import measure_lag, sample_at
+from lanesmith.models.device import low_precision
+from lanesmith.models.plan import (
+    CHANNELS,
+    DELAY,
+    LN,
+    RATE,
+    SIZE,
+    conditions,
+    describe_chart,
+    normalise,
+)
+from lanesmith.noter.hearing import BEAT_FEATURES, STEPS_PER_BEAT, Heard, describe_beats
+from lanesmith.noter.rhythm import CONTEXT_FEATURES, RhythmModel
+from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
+
+# The Planner hears a song through what the Noter would do with it, unplanned, at these stars.
+_REFERENCE_STARS = (2.0, 4.5)
+_SKETCHED = [RATE, SIZE, LN, DELAY]
+_REGISTERS = 4
+MUSIC_FEATURES = 3 * (len(_REFERENCE_STARS) * len(_SKETCHED) + _REGISTERS) + BEAT_FEATURES + 1
+_BEATS_AT_ONCE = 128
+_SILENT_LEVEL = 95  # the loudest band, 50 dB under the song's loud passages
+
+
+@dataclass(frozen=True, eq=False)
+class Song:
+    grid: BeatGrid
+    heard: Heard
+    has_audio: bool
+    playable: np.ndarray  # for each tick: usable, and not in silence
+    music: np.ndarray  # for each bar, what the Planner reads
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in (*self.heard, self.playable, self.music))
+
+
+def _bar_means(values: np.ndarray, grid: BeatGrid) -> np.ndarray:
+    firsts = np.flatnonzero(np.diff(grid.bar_of_beat, prepend=-1))
+    return np.add.reduceat(values, firsts) / np.bincount(grid.bar_of_beat)[:, None]
+
+
+def _hear(
+    model: RhythmModel, spectrum: np.ndarray, times: np.ndarray, beats: torch.Tensor
+) -> tuple[Heard, np.ndarray]:
+    """Also gives, for each tick, the level of each register and of the loudest band."""
+    steps, levels = [], []
+    for first in range(0, beats.shape[1], _BEATS_AT_ONCE):
+        # The convolutions reach less than two beats, so pieces that overlap by that join exactly.
+        low, last = max(0, first - 2), min(first + _BEATS_AT_ONCE, beats.shape[1])
+        values = sample_at(spectrum, times[low * TICKS_PER_BEAT : (last + 2) * TICKS_PER_BEAT])
+        read = model.encoder.read(torch.from_numpy(values)[None].to(beats.device))
+        steps.append(read[:, (first - low) * STEPS_PER_BEAT : (last - low) * STEPS_PER_BEAT])
+        own = values[(first - low) * TICKS_PER_BEAT : (last - low) * TICKS_PER_BEAT, 0]
+        levels.append(np.c_[own.reshape(len(own), _REGISTERS, -1).mean(2), own.max(1)])
+    return model.encoder.summarise(torch.cat(steps, 1), beats), np.concatenate(levels)
+
+
+def _sketch(model: RhythmModel, heard: Heard, beats: torch.Tensor, grid: BeatGrid) -> np.ndarray:
+    """For each bar, the plan channels that the Noter expects at each of the reference stars."""
+    unplanned = np.zeros((grid.beats, len(CHANNELS)))
+    told = np.stack([conditions(describe_chart(4, s), unplanned, None) for s in _REFERENCE_STARS])
+    scores = model(
+        Heard(*(part.expand(len(told), -1, -1) for part in heard)),
+        beats.expand(len(told), -1, -1),
+        torch.from_numpy(told).to(beats.device),
+        beats.new_zeros(len(told), grid.ticks, CONTEXT_FEATURES),
+    )
+    chances = [
+        scores.row.sigmoid(),
+        1 + scores.size.sigmoid().sum(2),
+        scores.holds.sigmoid().sum(2),
+    ]
+    off_quarters, sketches = np.arange(grid.ticks) % 6 > 0, []
+    for row, size, holds in torch.stack(chances, 1).cpu().numpy():
+        expected = (row * grid.usable)[:, None] * np.c_[
+            np.ones_like(row), size, holds, off_quarters
+        ]
+        per_beat = expected.reshape(grid.beats, TICKS_PER_BEAT, -1).sum(1) + 1e-4
+        rows, notes, held, fine, length = _bar_means(np.c_[per_beat, grid.length], grid).T
+        plan = np.zeros((grid.bars, len(CHANNELS)))
+        plan[:, _SKETCHED] = np.c_[rows * 1000 / length, notes / rows, held / notes, fine / rows]
+        sketches.append(normalise(plan)[:, _SKETCHED])
+    return np.hstack(sketches)
+
+
+@torch.inference_mode()
+def understand(model: RhythmModel, spectrum: np.ndarray | None, grid: BeatGrid) -> Song:
+    """Without a spectrum, the models work from the grid and from the notes they are given."""
+    device, described = model.tokens.device, describe_beats(grid)
+    music = np.zeros((grid.bars, MUSIC_FEATURES), np.float32)
+    if spectrum is None:
+        return Song(grid, model.silence(1, grid.beats), False, grid.usable, music)
+    beats = torch.from_numpy(described)[None].to(device)
+    times = grid.time_of(np.arange(grid.ticks)) + measure_lag(spectrum, grid)
+    with low_precision(device):
+        heard, levels = _hear(model, spectrum, times, beats)
+        sketch = _sketch(model, heard, beats, grid)
+    registers = levels[:, :-1].reshape(grid.beats, TICKS_PER_BEAT, -1).mean(1)
+    bars = np.c_[sketch, (_bar_means(registers, grid) - 150) / 40]
+    typical, peak = np.percentile(bars, [50, 90], axis=0)
+    music[:] = np.c_[
+        bars, bars - typical, bars - peak, _bar_means(described, grid), [1] * grid.bars
+    ]
+    # An attack peaks a little after its tick.
+    loudest = np.maximum(levels[:, -1], np.r_[levels[2:, -1], 0, 0])
+    return Song(grid, heard, True, grid.usable & (loudest > _SILENT_LEVEL), music)

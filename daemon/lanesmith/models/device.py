@@ -1,0 +1,37 @@
+"""Which processor the models run on, and in what precision."""
+
+from __future__ import annotations
+
+import os
+from typing import TypeVar
+
+import torch
+
+Tensors = TypeVar("Tensors")
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if os.environ.get("LANESMITH_PRECISION") == "fp32":
+        return False
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def low_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware gains from it. Elsewhere it is emulated, and far slower."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+
+
+def moved(tensors: Tensors, device: torch.device) -> Tensors:
+    """A tensor, or a tuple or list of them however nested, on the device."""
+    if isinstance(tensors, tuple | list):
+        parts = [moved(part, device) for part in tensors]
+        return getattr(tensors, "_make", type(tensors))(parts)
+    return tensors.to(device) if isinstance(tensors, torch.Tensor) else tensors  # type: ignore[return-value]

@@ -1,0 +1,51 @@
+"""The Planner: Gaussian diffusion over all of a song's bars at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lanesmith.models.layers import mlp, transformer
+from lanesmith.models.plan import CHANNELS, CHART_FEATURES, LN, normalise
+from lanesmith.models.style import AXES
+
+REACH_BARS = 128
+REQUEST_FEATURES = CHART_FEATURES + 2 * len(AXES)
+
+
+def describe_request(chart: np.ndarray, style: Mapping[str, float]) -> np.ndarray:
+    """`describe_chart`, and the style axes that are asked for."""
+    asked = np.array([axis in style for axis in AXES])
+    shares = normalise(np.array([style.get(channel, 0) for channel in CHANNELS]))[LN:]
+    return np.r_[chart, asked, shares * asked].astype(np.float32)
+
+
+def signal_and_noise(level: Tensor) -> tuple[Tensor, Tensor]:
+    """How much of the plan and of the noise a sample has, from level 0 (clean) to 1."""
+    return torch.cos(level * math.pi / 2), torch.sin(level * math.pi / 2)
+
+
+class Planner(nn.Module):
+    """Predicts the velocity: the way a noisy plan must move as its level falls."""
+
+    def __init__(
+        self, music_width: int, width: int = 128, depth: int = 4, dropout: float = 0.1
+    ) -> None:
+        super().__init__()
+        self.music = nn.Sequential(nn.Dropout(dropout), nn.Linear(music_width, width))
+        self.request = mlp(REQUEST_FEATURES + 3 * len(CHANNELS), 2 * width, width)
+        self.bars = transformer(width, depth, REACH_BARS, dropout)
+        self.velocity = nn.Linear(width, len(CHANNELS))
+
+    def forward(self, noisy: Tensor, level: Tensor, music: Tensor, request: Tensor) -> Tensor:
+        """All are batch by bars by features. Each value of `noisy` has its own `level`.
+
+        A value at level 0 is given, which is how part of a plan is held fixed.
+        """
+        signal, noise = signal_and_noise(level)
+        told = self.request(torch.cat([request, noisy * signal, signal, noise], -1))
+        return self.velocity(self.bars(told + self.music(music))).float()

@@ -1,0 +1,25 @@
+"""Audio for training, changed so that the same chart would still fit it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lanesmith.listening.features import sample_at
+from lanesmith.listening.spectrogram import BANDS
+
+_BAND = np.arange(BANDS)
+
+
+def varied_spectrum(
+    spectrum: np.ndarray, times: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The spectrum at these times, with another lag, pitch, EQ and contrast."""
+    values = sample_at(spectrum, times + rng.normal(0, 3))
+    values = values[..., (_BAND + rng.integers(-4, 5)).clip(0, BANDS - 1)]
+    equaliser = np.interp(_BAND, np.linspace(0, BANDS, 7), rng.normal(0, 9, 7)) + rng.normal(0, 5)
+    values = (values - 160) * rng.uniform(0.88, 1.12) + (160 + equaliser).astype(np.float32)
+    if rng.random() < 0.5:
+        low = rng.integers(BANDS)
+        covered = values[..., low : low + rng.integers(2, 10)]
+        covered[:] = covered.mean(0)
+    return values.astype(np.float32)

@@ -1,0 +1,120 @@
+"""The beat grid: every place in a song where a note may go."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lanesmith_osu.timing import RedLine, Timing
+
+TICKS_PER_BEAT = 24
+# Mappers write one tempo in several octaves. Grid beats are the red line's, halved or doubled
+# into this range (100 to 293 BPM), so that a tick is about as long in every song.
+SHORTEST_BEAT_MS, LONGEST_BEAT_MS = 205, 600.5
+_OCTAVE_STICKINESS = 1.15  # a tempo that drifts across a limit keeps its octave
+_CLEAR_OF_RED_MS = 20  # a tick just before a red line would double the one on it
+_TICK = np.arange(TICKS_PER_BEAT)
+_EIGHTHS_AND_TWELFTHS = (_TICK % 2 == 0) | (_TICK % 3 == 0)
+
+
+def _beats_per_red_beat(beat_length: float, previous: float | None) -> float:
+    low, high = SHORTEST_BEAT_MS / _OCTAVE_STICKINESS, LONGEST_BEAT_MS * _OCTAVE_STICKINESS
+    if previous and low <= beat_length / previous <= high:
+        return previous
+    if beat_length > LONGEST_BEAT_MS:
+        return 2.0 ** math.ceil(math.log2(beat_length / LONGEST_BEAT_MS))
+    return 2.0 ** min(0, math.floor(math.log2(beat_length / SHORTEST_BEAT_MS)))
+
+
+def _only_corrects_drift(before: RedLine, red: RedLine) -> bool:
+    beats = (red.time - before.time) / before.beat_length
+    on_beat = abs(beats - round(beats)) < 0.12
+    return on_beat and beats < before.meter and abs(red.beat_length / before.beat_length - 1) < 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class BeatGrid:
+    """Beats from time zero to the song's end. Tick n is part n % 24 of beat n // 24."""
+
+    timing: Timing
+    length_ms: float
+    start: np.ndarray  # of each beat, in ms
+    length: np.ndarray  # a red line may cut a beat short of this
+    beat_in_bar: np.ndarray
+
+    @classmethod
+    def over(cls, timing: Timing, length_ms: float) -> BeatGrid:
+        reds = timing.reds
+        reds = reds[:1] + tuple(red for red in reds[1:] if red.time < length_ms)
+        ends = [red.time - _CLEAR_OF_RED_MS for red in reds[1:]] + [length_ms]
+        parts, octave, counted = [], None, 0
+        for number, (red, end) in enumerate(zip(reds, ends, strict=True)):
+            octave = _beats_per_red_beat(red.beat_length, octave)
+            length = red.beat_length / octave
+            at_zero = math.floor(-red.time / length)
+            first = max(0, at_zero) if number else at_zero
+            beats = np.arange(first, math.ceil((end - red.time) / length))
+            if not (number and _only_corrects_drift(reds[number - 1], red)):
+                counted = 0
+            in_bar = (counted + beats) % (red.meter if 3 <= red.meter <= 7 else 4)
+            counted += round((end + _CLEAR_OF_RED_MS - red.time) / length)
+            parts.append(np.stack([red.time + beats * length, np.full(len(beats), length), in_bar]))
+        start, lengths, beat_in_bar = np.hstack(parts)
+        return cls(timing, length_ms, start, lengths, beat_in_bar.astype(int))
+
+    @property
+    def beats(self) -> int:
+        return len(self.start)
+
+    @property
+    def ticks(self) -> int:
+        return self.beats * TICKS_PER_BEAT
+
+    @cached_property
+    def bar_of_beat(self) -> np.ndarray:
+        return np.cumsum(np.r_[0, self.beat_in_bar[1:] == 0])
+
+    @cached_property
+    def bar_edges(self) -> np.ndarray:
+        """When each bar starts, and when the last one ends."""
+        firsts = np.flatnonzero(np.diff(self.bar_of_beat, prepend=-1))
+        return np.r_[self.start[firsts], self.start[-1] + self.length[-1]]
+
+    @property
+    def bars(self) -> int:
+        return len(self.bar_edges) - 1
+
+    def bar_at(self, times: np.ndarray) -> np.ndarray:
+        return (np.searchsorted(self.bar_edges, times + 2, side="right") - 1).clip(0, self.bars - 1)
+
+    def time_of(self, ticks: np.ndarray) -> np.ndarray:
+        """Exact times, in ms."""
+        beat, part = np.divmod(ticks, TICKS_PER_BEAT)
+        return self.start[beat] + self.length[beat] * part / TICKS_PER_BEAT
+
+    def written_time_of(self, ticks: np.ndarray) -> np.ndarray:
+        """Times as the game's editor writes them: truncated."""
+        return np.floor(self.time_of(ticks) + 1e-6).astype(np.int64)
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """For each tick, whether it is inside the song and on a 1/12 or 1/16 snap."""
+        times = self.time_of(np.arange(self.ticks))
+        red_times = np.array([red.time for red in self.timing.reds[1:]] + [np.inf])
+        next_red = red_times[np.searchsorted(red_times, self.start + 1e-3)]
+        return (
+            np.tile(_EIGHTHS_AND_TWELFTHS, self.beats)
+            & (times >= 0)
+            & (times < self.length_ms)
+            & (times < np.repeat(next_red, TICKS_PER_BEAT) - _CLEAR_OF_RED_MS)
+            & (self.timing.unsnap(times, (16, 12)) < 0.01)
+        )
+
+    def nearest_ticks(self, times: np.ndarray) -> np.ndarray:
+        """The nearest usable tick to each time."""
+        ticks = np.flatnonzero(self.usable)
+        places = self.time_of(ticks)
+        return ticks[np.searchsorted((places[1:] + places[:-1]) / 2, times + 0.5)]
