@@ -46,6 +46,11 @@ def test_every_format_decodes_and_converts_on_time(tmp_path, suffix, codec, rate
         assert delay(decode(converted), samples) == 0
 
 
+def test_conversion_gives_the_same_bytes_every_time(tmp_path):
+    path = SONG.write(tmp_path / "song.flac")
+    assert playable_audio(path) == playable_audio(path)
+
+
 def test_vorbis_is_kept_as_it_is(tmp_path):
     path = SONG.write(tmp_path / "song.ogg").rename(tmp_path / "song")
     assert playable_audio(path) == (path.read_bytes(), ".ogg")

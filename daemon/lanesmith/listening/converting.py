@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,22 @@ from lanesmith.listening.formats import open_audio
 _RATES = (44_100, 48_000)
 _COMPRESSION = 0.4  # Vorbis quality 6, about the 192 kbit/s that mapsets use
 _BLOCK = 1 << 15  # libsndfile's Vorbis encoder keeps a whole write on the stack
+_BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+
+
+def _with_fixed_serial(ogg: bytes) -> bytes:
+    """The encoder numbers its stream at random, but one song must always give the same file."""
+    pages, at = [], 0
+    while at < len(ogg):
+        body = at + 27 + ogg[at + 26]
+        page = bytearray(ogg[at : body + sum(ogg[at + 27 : body])])
+        page[14:18], page[22:26] = b"lane", bytes(4)
+        # Ogg's checksum is zlib's with the bits mirrored and without its inversions.
+        checksum = zlib.crc32(page.translate(_BITS_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
+        page[22:26] = checksum.to_bytes(4).translate(_BITS_REVERSED)
+        pages.append(page)
+        at += len(page)
+    return b"".join(pages)
 
 
 def _stereo(block: np.ndarray) -> np.ndarray:
@@ -47,4 +64,4 @@ def playable_audio(path: Path) -> tuple[bytes, str]:
             for block in audio.blocks:
                 write(_stereo(block))
             write(np.zeros((0, 2), np.float32), last=True)
-    return converted.getvalue(), ".ogg"
+    return _with_fixed_serial(converted.getvalue()), ".ogg"
