@@ -1,0 +1,103 @@
+"""Times songs from their audio alone, and compares the result with their mappers' red lines.
+
+python benchmarks/timing.py SONGS [--every N]
+python benchmarks/timing.py --speed
+"""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from lanesmith.demo_song import DemoSong
+from lanesmith.listening.converting import playable_audio
+from lanesmith.listening.decoding import decode
+from lanesmith.listening.timing import find_timing
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.mapset import Mapset, chart_files
+from lanesmith_osu.timing import Timing
+
+
+def in_bars(timing: Timing, beats: np.ndarray) -> Timing:
+    """The same red lines with bars of so many beats as their beat."""
+    lines = zip(timing.reds, beats, strict=True)
+    return Timing(tuple(red._replace(beat_length=red.beat_length * n) for red, n in lines))
+
+
+def nearest_beats(timing: Timing, times: np.ndarray) -> np.ndarray:
+    table = np.array(timing.reds)
+    origin, length, _ = table[(np.searchsorted(table[:, 0], times, "right") - 1).clip(0)].T
+    return origin + ((times - origin) / length).round() * length
+
+
+def compare(found: Timing, human: Timing, start: float, end: float) -> dict[str, float]:
+    """Half and double tempo count as hits."""
+    beats = nearest_beats(human, np.arange(start, end, 250))
+    octave = np.log2(found.beat_length_at(beats) / human.beat_length_at(beats))
+    related = (np.abs(octave - octave.round()) < 0.05) & (np.abs(octave) < 1.5)
+    miss = np.where(octave > 0.5, found.unsnap(beats, (2,)), found.unsnap(beats, (1,)))
+    found_bars, human_bars = (in_bars(t, np.array(t.reds)[:, 2]) for t in (found, human))
+    bars = nearest_beats(human_bars, np.arange(start, end, 1000))
+    bar_miss = found_bars.unsnap(bars, (2,) if np.median(octave) > 0.5 else (1,))
+    return {
+        "beats 10 ms": (related & (miss <= 10)).mean(),
+        "beats 20 ms": (related & (miss <= 20)).mean(),
+        "downbeats": (bar_miss <= 30).mean(),
+        "same octave": np.median(np.abs(octave)) < 0.05,
+        "red lines": len(found.reds),
+    }
+
+
+def accuracy(songs: Path, every: int) -> None:
+    groups = defaultdict(list)
+    for folder in sorted(filter(Path.is_dir, songs.iterdir())):
+        if not chart_files(folder) or int.from_bytes(folder.name.encode()) % 997 % every:
+            continue
+        try:
+            mapset = Mapset.open(folder)
+            rows, human = mapset.source.notes.rows, mapset.timing
+            if len(rows) < 2:
+                continue
+            found, remarks = find_timing(decode(mapset.audio))
+        except InputError:
+            continue
+        lengths = human.beat_length_at(rows)
+        scores = compare(found, human, rows[0], rows[-1]) | {"remarked": bool(remarks)}
+        groups["steady" if lengths.max() < 1.001 * lengths.min() else "changing"].append(scores)
+    for name, group in groups.items():
+        means = (f"{key} {np.mean([scores[key] for scores in group]):.3f}" for key in group[0])
+        print(f"{name} tempo, {len(group)} songs: {', '.join(means)}")
+
+
+def speed() -> None:
+    find_timing(DemoSong(5).samples())
+    with tempfile.TemporaryDirectory() as folder:
+        for minutes, suffix in ((3, ".mp3"), (3, ".flac"), (30, ".flac")):
+            path = DemoSong(60 * minutes).write(Path(folder) / f"song{suffix}")
+            clock = [time.process_time()]
+            samples = decode(path)
+            clock.append(time.process_time())
+            find_timing(samples)
+            clock.append(time.process_time())
+            if minutes == 3:
+                playable_audio(path)
+                clock.append(time.process_time())
+            steps = zip(("decode", "time", "convert"), np.diff(clock), strict=False)
+            print(f"{minutes} min {suffix}:", ", ".join(f"{s} {t:.2f} CPU s" for s, t in steps))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("songs", type=Path, nargs="?")
+    parser.add_argument("--every", type=int, default=1, help="take about one set in so many")
+    parser.add_argument("--speed", action="store_true")
+    arguments = parser.parse_args()
+    if arguments.songs:
+        accuracy(arguments.songs, arguments.every)
+    if arguments.speed or not arguments.songs:
+        speed()

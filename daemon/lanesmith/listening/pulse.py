@@ -1,0 +1,77 @@
+"""Evidence of where a song's beats are, as curves over map time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soxr
+import torch
+from safetensors.torch import load_file
+
+from lanesmith.listening.beat_model import FRAMES_PER_STEP, BeatModel
+from lanesmith.listening.spectrogram import FRAME_MS
+
+WEIGHTS = Path(__file__).resolve().parent.parent / "weights" / "beats.safetensors"
+ATTACK_LAG_MS = 22  # how long after mappers' beats the spectrum rises fastest
+_CHUNK, _CONTEXT = 6000, 400  # frames; chunks bound the memory that a marathon takes
+_NEIGHBOURHOOD = 201  # frames
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """Each curve has one value a millisecond."""
+
+    beat: np.ndarray  # the chance of a beat
+    downbeat: np.ndarray  # the chance of a beat that starts a bar
+    salience: np.ndarray  # `beat` less its local mean, so that a wrong grid sums to nothing
+    sharp: np.ndarray  # `salience` plus the attacks themselves, for the last milliseconds
+
+    @property
+    def length(self) -> int:
+        return len(self.beat)
+
+    @classmethod
+    def of(cls, logits: np.ndarray, rise: np.ndarray) -> Pulse:
+        beat, downbeat = 1 / (1 + np.exp(-logits.T))
+        salience, attacks = _less_local_mean(beat), _less_local_mean(rise)
+        attacks = _per_ms(attacks * (salience.std() / (attacks.std() + 1e-6)))
+        sharp = _per_ms(salience) + np.pad(attacks[ATTACK_LAG_MS:], (0, ATTACK_LAG_MS))
+        return cls(_per_ms(beat), _per_ms(downbeat), _per_ms(salience), sharp)
+
+
+def at(curve: np.ndarray, times: np.ndarray) -> np.ndarray:
+    return curve.take((times + 0.5).astype(int), mode="clip")
+
+
+def _per_ms(frames: np.ndarray) -> np.ndarray:
+    # Straight lines between frames would pull every peak onto a frame.
+    return soxr.resample(frames.astype(np.float32), 1, FRAME_MS)
+
+
+def _less_local_mean(frames: np.ndarray) -> np.ndarray:
+    window = np.hanning(_NEIGHBOURHOOD)
+    padded = np.pad(frames, _NEIGHBOURHOOD // 2, "reflect")
+    return frames - np.convolve(padded, window / window.sum(), "valid")
+
+
+@cache
+def _model(weights: Path) -> BeatModel:
+    model = BeatModel()
+    model.load_state_dict(load_file(weights))
+    return model.eval()
+
+
+@torch.inference_mode()
+def hear_pulse(spectrogram: np.ndarray, weights: Path = WEIGHTS) -> Pulse:
+    spectrogram = spectrogram[: len(spectrogram) // FRAMES_PER_STEP * FRAMES_PER_STEP]
+    logits, rises = [], []
+    for start in range(0, len(spectrogram), _CHUNK):
+        before = min(start, _CONTEXT)
+        chunk = torch.tensor(spectrogram[start - before : start + _CHUNK + _CONTEXT])
+        level = chunk[:, 0].float()
+        rises.append(level.diff(dim=0, prepend=level[:1]).relu().mean(1)[before:][:_CHUNK])
+        logits.append(_model(weights)(chunk[None])[0, before:][:_CHUNK])
+    return Pulse.of(torch.cat(logits).numpy(), torch.cat(rises).numpy())

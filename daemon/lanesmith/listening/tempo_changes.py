@@ -1,0 +1,141 @@
+"""Divides a song into as few steady stretches as its beats allow.
+
+Windows of every size propose their best steady grid. The answer is the path through those grids
+that hits the most beats, less a price for each change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from lanesmith.listening.pulse import Pulse, at
+from lanesmith.listening.tempo import (
+    MAX_BPM,
+    MIN_BPM,
+    Steady,
+    candidates,
+    polish,
+    refine,
+    with_round_bpm,
+)
+
+_VOTING_WINDOW_MS = 20_000
+_SHORTEST_WINDOW_MS = 3000
+_CELL_MS = 60_000 / MAX_BPM * 0.99  # holds at most one beat
+# Extra beats must be likelier than this for a faster tempo to win.
+_WORTH_A_BEAT = 0.3
+_USUAL_BPM, _UNUSUAL_BPM_COST = 165, 0.5
+_WIDEST_CHANGE = 1.65  # short of 2: a half-time section is no change of tempo
+# Prices are in salience, of which a clear beat has about 0.6.
+_CHANGE_PRICE, _DRIFT_PRICE = 6.0, 1.0
+_DRIFT_GAIN = 1.12
+_SYNCOPATION_RATIOS = np.array([2 / 3, 3 / 4, 1, 4 / 3, 3 / 2])
+_SYNCOPATION_PRICE, _SYNCOPATION_WORTH = 12.0, 0.4
+
+
+def _windows(length: float, size: float) -> Iterator[tuple[float, float]]:
+    """Half-overlapping windows of about this size."""
+    edges = np.linspace(0, length, max(round(2 * length / size), 2) + 1).tolist()
+    return zip(edges, edges[2:], strict=False)
+
+
+def main_bpm(pulse: Pulse) -> float:
+    """The tempo that most of the song has, in the octave that a mapper would choose."""
+    votes = []
+    for start, end in _windows(pulse.length, _VOTING_WINDOW_MS):
+        for steady in candidates(pulse, start, end, (MIN_BPM, MAX_BPM)):
+            votes.append((start, steady.bpm, (at(pulse.beat, steady.beats) - _WORTH_A_BEAT).sum()))
+    starts, bpms, scores = np.array(votes).T
+    # Each window backs each tempo with its best grid near that tempo.
+    choices = np.geomspace(MIN_BPM, MAX_BPM, 200)
+    near = np.abs(np.log(choices[:, None] / bpms)) < 0.025
+    firsts = np.unique(starts, return_index=True)[1]
+    support = np.maximum.reduceat(near * np.logaddexp(0, scores), firsts, 1).sum(1)
+    best = (support * np.exp(-_UNUSUAL_BPM_COST * np.log2(choices / _USUAL_BPM) ** 2)).argmax()
+    return float(np.average(bpms, weights=near[best] * np.logaddexp(0, scores)))
+
+
+def _best_fit(pulse: Pulse, start: float, end: float, bpms: tuple[float, float]) -> Steady:
+    best = max(candidates(pulse, start, end, bpms), key=lambda steady: steady.score(pulse.salience))
+    return refine(best, pulse.salience, 3)
+
+
+def _proposals(pulse: Pulse, bpms: tuple[float, float]) -> list[Steady]:
+    found, size = [], float(pulse.length)
+    while size >= _SHORTEST_WINDOW_MS or not found:
+        found += [_best_fit(pulse, *window, bpms) for window in _windows(pulse.length, size)]
+        size /= 2
+    return found
+
+
+def _is_syncopation(steady: Steady, main: Steady) -> bool:
+    """Off-beats and dotted rhythms sound like another grid, but are figures on the main one."""
+    if np.abs(steady.period / main.period / _SYNCOPATION_RATIOS - 1).min() > 0.01:
+        return False
+    phases = (steady.beats - main.origin) / main.period
+    misses = np.abs(phases - phases.round()) * main.period
+    return bool(misses.size and misses.mean() > 45)
+
+
+def _best_path(pulse: Pulse, grids: Sequence[Steady], main: Steady, price: float) -> list[Steady]:
+    suspect = np.array([_is_syncopation(grid, main) for grid in grids])
+    prices = np.where(suspect, _SYNCOPATION_PRICE, price)
+    worths = np.where(suspect, _SYNCOPATION_WORTH, 1)
+    origins, periods = np.array(grids)[:, :2].T
+    cells = np.arange(0, pulse.length, _CELL_MS)
+    scores, entered = np.zeros(len(grids)), np.zeros(len(grids), int)
+    leaders = []
+    for cell, time in enumerate(cells.tolist()):
+        wait = (origins - time) % periods
+        scores += at(pulse.salience, time + wait) * (wait < _CELL_MS) * worths
+        leader = scores.argmax()
+        leaders.append((leader, entered[leader]))
+        switched = scores[leader] - (prices + prices[leader]) / 2
+        entered[switched > scores] = cell + 1
+        np.maximum(scores, switched, out=scores)
+    path, stop = [], len(cells)
+    while stop:
+        leader, start = leaders[stop - 1]
+        path.append(grids[leader].over(start * _CELL_MS, min(stop * _CELL_MS, pulse.length)))
+        stop = start
+    return path[::-1]
+
+
+def _score(pulse: Pulse, path: Sequence[Steady]) -> float:
+    return sum(steady.score(pulse.salience) for steady in path)
+
+
+def _joined(pulse: Pulse, path: Sequence[Steady], price: float) -> list[Steady]:
+    """Joins neighbours that one grid fits about as well."""
+    joined = [path[0]]
+    for steady in path[1:]:
+        pair = joined[-1], steady
+        wholes = [refine(part.over(pair[0].start, steady.end), pulse.salience, 3) for part in pair]
+        whole = max(wholes, key=lambda whole: whole.score(pulse.salience))
+        joined[-1:] = [whole] if whole.score(pulse.salience) > _score(pulse, pair) - price else pair
+    return joined
+
+
+def steady_stretches(pulse: Pulse) -> list[Steady]:
+    """Stretches that cover the song, in order, each at a BPM as round as it can be."""
+    bpm = main_bpm(pulse)
+    bpms = max(bpm / _WIDEST_CHANGE, MIN_BPM), min(bpm * _WIDEST_CHANGE, MAX_BPM)
+    proposals = _proposals(pulse, bpms)
+    main = max(proposals, key=lambda steady: steady.score(pulse.salience))
+
+    def path_at(price: float) -> list[Steady]:
+        # Windows seldom end where the tempo changes, so fit again on what the path found.
+        path = _best_path(pulse, proposals, main, price)
+        refitted = [refine(steady, pulse.salience, 3) for steady in path]
+        refitted += [_best_fit(pulse, steady.start, steady.end, bpms) for steady in path]
+        refitted += [_best_fit(pulse, a.start, b.end, bpms) for a, b in pairwise(path)]
+        return _joined(pulse, _best_path(pulse, [main, *refitted], main, price), price)
+
+    path, drifting = path_at(_CHANGE_PRICE), path_at(_DRIFT_PRICE)
+    # Small gains all over are players without a click. A few are noise.
+    if _score(pulse, drifting) > _DRIFT_GAIN * _score(pulse, path):
+        path = drifting
+    return [with_round_bpm(polish(steady, pulse), pulse) for steady in path]
