@@ -8,24 +8,10 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, StrictInt
 
 from lanesmith_protocol import PROTOCOL_VERSION
-from lanesmith_protocol.values import (
-    AbsolutePath,
-    Difficulty,
-    Empty,
-    Keys,
-    ModelName,
-    Name,
-    Params,
-    Preset,
-    Request,
-    Result,
-    Stars,
-    Style,
-)
+from lanesmith_protocol.settings import KeyCounts, Ladder, Settings
+from lanesmith_protocol.values import AbsolutePath, Empty, ModelName, Request, Result
 
 RequestId = StrictInt | Annotated[str, Field(max_length=200)]
-KeyCounts = Annotated[list[Keys], Field(min_length=1, max_length=6)]
-Ladder = Annotated[list[Stars], Field(min_length=1, max_length=10)]
 
 
 class Welcome(Result):
@@ -63,6 +49,7 @@ class DaemonState(Result):
     auto_fill: bool
     paused: bool = Field(default=False, description="Background work waits while a map is played")
     jobs: list[JobState]
+    problems: list[str] = Field(default=[], description="Such as a broken settings file or model")
 
 
 class Status(Request[DaemonState]):
@@ -90,27 +77,6 @@ class Shutdown(Request[Empty]):
     method = "shutdown"
 
 
-class Settings(Params):
-    songs: AbsolutePath | None = Field(default=None, description="Null: find osu!'s")
-    keys: KeyCounts = [4]
-    stars: Ladder = [1.5, 2.5, 3.5, 4.5]
-    preset: Preset | None = None
-    style: Style | None = None
-    auto_fill: bool = False
-    model: ModelName | None = None
-    device: Literal["cpu", "cuda", "mps"] | None = None
-    port: int = Field(default=24150, ge=0, le=65535)
-    allowed_origins: list[Name] = Field(default=[], max_length=32)
-
-    def difficulties(self) -> list[Difficulty]:
-        """What is made when a request names no difficulties."""
-        return [
-            Difficulty(keys=keys, stars=stars, preset=self.preset, style=self.style)
-            for keys in self.keys
-            for stars in self.stars
-        ]
-
-
 class CurrentSettings(Result):
     settings: Settings
     path: Path
@@ -123,7 +89,7 @@ class GetSettings(Request[CurrentSettings]):
 
 
 class SetSettings(Request[CurrentSettings]):
-    """Changes the named settings, and keeps the others."""
+    """Changes the named settings, and keeps the others. Null gives a setting its default."""
 
     method = "set_settings"
 
@@ -168,6 +134,8 @@ class Skipped(Result):
 
 
 class Filled(Result):
+    songs: Path
+    sets: int
     lacking: list[Lack]
     written: int
     skipped: list[Skipped]
@@ -179,7 +147,7 @@ class Fill(Request[Filled]):
     method = "fill"
     is_job = True
 
-    songs: AbsolutePath | None = None
+    songs: AbsolutePath | None = Field(default=None, description="Left out: the daemon's")
     keys: KeyCounts | None = None
     stars: Ladder | None = None
     model: ModelName | None = None
@@ -187,6 +155,7 @@ class Fill(Request[Filled]):
 
 
 class Cleaned(Result):
+    songs: Path
     paths: list[Path]
 
 

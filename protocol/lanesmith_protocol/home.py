@@ -41,3 +41,9 @@ def log_file() -> Path:
 def daemon_file() -> Path:
     """Holds the running daemon's port and token."""
     return _place(_SYSTEM.user_state_dir) / "daemon.json"
+
+
+def environment() -> dict[str, str]:
+    """For a child process that is to share our files from another working folder."""
+    pinned = {"LANESMITH_HOME": str(data_dir())} if os.environ.get("LANESMITH_HOME") else {}
+    return {**os.environ, **pinned}
