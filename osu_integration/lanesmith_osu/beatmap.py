@@ -250,4 +250,7 @@ class Beatmap:
             parsed = rosu.Beatmap(content=self.text)
         except rosu.ParseError as error:
             raise InputError(f"{self.name}: can't be rated: {error}") from error
+        # Rating endless sliders would take hours.
+        if not self.is_mania and parsed.is_suspicious():
+            raise InputError(f"{self.name}: can't be rated: its objects are too long or too dense")
         return rosu.Difficulty().calculate(parsed).stars

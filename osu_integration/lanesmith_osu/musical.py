@@ -22,6 +22,7 @@ SNAPPED_MS = 2
 # Effects take a millisecond or two each, which their mappers often leave uncorrected.
 NUDGED_MS = 3.5
 FLICKER_MS = 35  # a line that ends sooner carries no note of its own
+LARGEST_CORRECTION_MS = 10
 WITNESS_ROWS = 12
 SETTLED_MS = 2000
 # A change of scroll speed smaller than this would hardly be seen.
@@ -43,11 +44,23 @@ def musical_reds(reds: Sequence[RedLine], rows: np.ndarray) -> tuple[RedLine, ..
             # A return to normal speed that lasts ends the effect.
             after_effect = not (_same_tempo(red, kept[-1]) and lasts >= SETTLED_MS)
         else:
+            if kept and _same_tempo(red, kept[-1]) and lasts < red.beat_length / 2:
+                red = _on_bar_line(red, kept[-1])
             if kept and red.time - kept[-1].time < FLICKER_MS:
                 kept.pop()
             kept.append(red)
             after_effect = False
     return tuple(kept)
+
+
+def _on_bar_line(red: RedLine, grid: RedLine) -> RedLine:
+    """An effect's line may also correct the offset a little. That is no new downbeat."""
+    eighth, bar = grid.beat_length / 8, grid.beat_length * grid.meter
+    correction = (red.time - grid.time + eighth / 2) % eighth - eighth / 2
+    bars = (red.time - grid.time - eighth / 2) // bar
+    if bars < 1 or abs(correction) > LARGEST_CORRECTION_MS:
+        return red
+    return grid._replace(time=round(grid.time + bars * bar + correction, 3))
 
 
 def _at_playable_tempo(red: RedLine, lasts: float) -> RedLine | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -121,7 +122,7 @@ def _draw_header(
     pen: ImageDraw.ImageDraw, title: str, notes: Notes, start: float, end: float, has_snaps: bool
 ) -> None:
     small = ImageFont.load_default(13)
-    pen.text((MARGIN, 16), " ".join(title.split())[:200], TEXT, ImageFont.load_default(22))
+    pen.text((MARGIN, 16), _printable(title), TEXT, ImageFont.load_default(22))
     facts = (
         f"{notes.keys}K   {len(notes)} notes, {notes.is_hold.sum()} of them holds   "
         f"{_clock(start)} to {_clock(end)}"
@@ -131,6 +132,12 @@ def _draw_header(
     for divisor, colour in SNAP_COLOURS.items() if has_snaps else ():
         pen.text((x, 48), f"1/{divisor}", colour, small)
         x += pen.textlength(f"1/{divisor}  ", small)
+
+
+def _printable(text: str) -> str:
+    """Pillow's own font has little beyond ASCII."""
+    plain = unicodedata.normalize("NFKD", text.replace("★", "*")).encode("ascii", "ignore")
+    return " ".join(plain.decode().split())[:200]
 
 
 def _clock(ms: float) -> str:
