@@ -16,8 +16,6 @@ from lanesmith_protocol.values import (
     Result,
 )
 
-MEDIA_CHUNK_BYTES = 2**19
-
 
 class ChartSummary(Result):
     path: Path
@@ -25,7 +23,7 @@ class ChartSummary(Result):
     creator: str
     mode: int = Field(description="3 is osu!mania")
     keys: int | None = Field(description="Null in other modes")
-    stars: float | None
+    stars: float
     owner: Owner
 
 
@@ -64,7 +62,6 @@ class Measures(Result):
 class Chart(Measures, ChartSummary):
     """In other modes than osu!mania, it has no notes, style or curves."""
 
-    stars: float
     hash: FileHash
     artist: str
     title: str
@@ -75,7 +72,7 @@ class Chart(Measures, ChartSummary):
     has_audio: bool
     has_background: bool
     timing: list[tuple[float, float, int]] = Field(description="[time, beat length, meter]")
-    notes: NoteList
+    notes: list[tuple[int, int, int]]
 
 
 class ReadChart(Request[Chart]):
@@ -127,38 +124,6 @@ class ExportOsz(Request[Exported]):
     out: AbsolutePath | None = Field(
         default=None, description="An .osz or a folder. Left out: the Downloads folder"
     )
-
-
-class Media(Result):
-    data: str = Field(description="Base64")
-    size: int = Field(description="Of the whole file, in bytes")
-    next_offset: int | None
-    mime: str
-
-
-class ReadMedia(Request[Media]):
-    """A chart's audio or background, a piece at a time."""
-
-    method = "read_media"
-
-    beatmap: AbsolutePath
-    kind: Literal["audio", "background"]
-    offset: int = Field(default=0, ge=0, le=2**40)
-
-
-class Waveform(Result):
-    peaks: str = Field(description="Base64: one byte a step, 255 at the loudest")
-    step_ms: float
-    start_ms: float = Field(description="The map time at which the audio starts")
-    length_ms: float
-
-
-class ReadWaveform(Request[Waveform]):
-    """The outline of a chart's audio."""
-
-    method = "read_waveform"
-
-    beatmap: AbsolutePath
 
 
 class Change(Result):

@@ -95,7 +95,7 @@ class Translate(Look, Request[Generated]):
 class Candidate(Result):
     """A whole chart."""
 
-    notes: NoteList
+    notes: list[tuple[int, int, int]]
     stars: float
     style: dict[str, float]
     remarks: list[str] = Field(default=[])
@@ -103,6 +103,7 @@ class Candidate(Result):
 
 class Rewritten(Result):
     path: Path | None = Field(description="Null if nothing was to be written")
+    changed: bool = Field(default=False, description="Whether a file was written")
     copied: bool = Field(default=False, description="Whether `path` is a new difficulty")
     stars: float
     seed: int

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import io
 import sys
 from collections.abc import Sequence
@@ -46,8 +45,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in COMMAND_MODULES:
-        if importlib.util.find_spec(f"{__name__}.{name}"):  # TEMPORARY until all exist
-            importlib.import_module(f"{__name__}.{name}").register(app)
+        importlib.import_module(f"{__name__}.{name}").register(app)
     return app
 
 

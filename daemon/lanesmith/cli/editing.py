@@ -30,6 +30,9 @@ Level = Annotated[float | None, option("Write at this level, not the chart's own
 
 
 def _report(result: Rewritten) -> None:
+    if not result.changed:
+        say(f"Nothing had to be written, as the same notes came out: {result.path}")
+        return
     how = "Wrote a new difficulty, and left the original as it is" if result.copied else "Changed"
     say(f"{how}: {result.path}")
     say(f"  {result.stars:.2f} stars (seed {result.seed}). `lanesmith undo` takes this back.")
