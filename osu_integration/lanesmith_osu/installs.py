@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 OPEN_COMMAND_KEYS = (r"osustable.File.osz\Shell\Open\Command", r"osu!\Shell\Open\Command")
+MAC_APPLICATIONS = Path("/Applications")
 MAC_WRAPPER = "osu!.app/Contents/Resources/drive_c/osu!"
 
 
@@ -63,7 +64,7 @@ def _stable_candidates() -> Iterator[Path]:
         with contextlib.suppress(OSError):  # osu-winello notes where it put the game
             yield Path(os.fsdecode((_xdg_data() / "osuconfig/osupath").read_bytes().strip()))
         yield _xdg_data() / "osu-wine"
-        yield from (Path("/Applications") / MAC_WRAPPER, home / "Applications" / MAC_WRAPPER)
+        yield from (MAC_APPLICATIONS / MAC_WRAPPER, home / "Applications" / MAC_WRAPPER)
         for prefix in (_default_prefix(), _winello_prefix(), home / "Games/osu"):
             yield from sorted(prefix.glob("drive_c/users/*/AppData/Local/osu!"))
             yield from (prefix / "drive_c/osu!", prefix / "drive_c/osu")

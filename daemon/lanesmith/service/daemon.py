@@ -54,6 +54,7 @@ class Daemon:
 
     async def run(self) -> None:
         """Until `stopping` is set."""
+        self._jobs.submit("", lambda _: self._handlers.files.recover())
         self._jobs.submit("", self._warm_up)
         follower = asyncio.create_task(self._follow_settings())
         await self.stopping.wait()

@@ -8,8 +8,10 @@ from concurrent.futures import wait
 from contextlib import closing
 from pathlib import Path
 from typing import cast
+from uuid import uuid4
 
 from lanesmith.charting.targets import Progress
+from lanesmith.service.engines import model_folder
 from lanesmith.service.handlers import Handlers
 from lanesmith.service.jobs import JobQueue, Rank, as_protocol_error
 from lanesmith.service.labels import requested_stars
@@ -20,7 +22,6 @@ from lanesmith_osu.beatmap import MANIA
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.lazer import refuse_store
 from lanesmith_osu.summary import ChartSummary, SetSummary, summarise
-from lanesmith_protocol import home
 from lanesmith_protocol.daemon import Clean, Cleaned, Fill, Filled, Lack, Skipped
 from lanesmith_protocol.errors import Cancelled
 from lanesmith_protocol.making import Generate
@@ -54,13 +55,15 @@ def fill_set(
     cores: Cores,
     progress: Progress,
     model: str | None = None,
+    run: str | None = None,
 ) -> list[Path]:
     """Goes by what is on disk now, so that doing it twice adds nothing twice."""
     missing = lacking(summarise(folder), wanted)
     if not missing:
         return []
     cores.leave_one_free()
-    made = handlers.auto_fill(Generate(source=folder, difficulties=missing, model=model), progress)
+    request = Generate(source=folder, difficulties=missing, model=model)
+    made = handlers.auto_fill(request, progress, run)
     return [written.path for written in made.difficulties if written.new]
 
 
@@ -87,6 +90,7 @@ class FillRun:
         settings = load_settings()
         self._wanted = settings.default_difficulties(request.keys, request.stars)
         self._model = request.model or settings.model or None
+        self._run = uuid4().hex  # lets one undo take back the whole fill
         self._sets: list[str] | None = None
         self._examined = self._done = self._written = 0
         self._lacking: list[Lack] = []
@@ -123,11 +127,8 @@ class FillRun:
             self._examined += 1
 
     def _fill(self, progress: Progress) -> None:
-        from lanesmith.models.store import find_model
-
         # What would fail every set ends the run.
-        if self._model:
-            find_model(self._model, home.models_dir())
+        model_folder(self._model)
         total = len(self._lacking)
         for lack in self._lacking[self._done :]:
             if shutil.disk_usage(self._songs).free < LEAST_FREE_BYTES:
@@ -139,7 +140,13 @@ class FillRun:
             try:
                 report(0, "")
                 made = fill_set(
-                    lack.folder, self._wanted, self._handlers, self._cores, report, self._model
+                    lack.folder,
+                    self._wanted,
+                    self._handlers,
+                    self._cores,
+                    report,
+                    self._model,
+                    self._run,
                 )
                 self._written += len(made)
             except Cancelled:
