@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from lanesmith.service.settings import load_settings
+from lanesmith.service.settings import Settings, load_settings
 from lanesmith_installer import torch_builds
 from lanesmith_installer.environment import TORCH_INDEX
 from lanesmith_installer.qt_needs import tray_obstacle
@@ -17,7 +17,7 @@ from lanesmith_osu import lazer, tosu
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol import home
 from lanesmith_protocol.client import Client
-from lanesmith_protocol.daemon import Settings, Status
+from lanesmith_protocol.daemon import Status
 from lanesmith_protocol.errors import DaemonUnavailable, LanesmithError
 
 REINSTALL = "Run the installer again."
@@ -68,7 +68,7 @@ def check_torch(settings: Settings) -> Iterator[Finding]:
         gpus["mps"] = "Apple GPU"
     has_cuda = torch.version.cuda is not None
     card = torch_builds.find_nvidia_card()
-    yield judge_device(torch.__version__, has_cuda, gpus, card, settings.device or "")
+    yield judge_device(torch.__version__, has_cuda, gpus, card, settings.device)
     yield check_models(settings)
 
 
@@ -76,8 +76,7 @@ def judge_device(
     version: str, has_cuda: bool, gpus: dict[str, str], card: NvidiaCard | None, chosen: str
 ) -> Finding:
     """`gpus` names the devices that torch can use; `chosen` is the setting, if any."""
-    kind = chosen.partition(":")[0]
-    if kind == "cpu":
+    if chosen == "cpu":
         return Finding("Device", "ok", f"CPU, as the settings ask (torch {version})")
     if card and "cuda" not in gpus:
         why = "can't use it" if has_cuda else "is a CPU-only build"
@@ -87,7 +86,7 @@ def judge_device(
         pip = f'"{sys.executable}" -m pip install --force-reinstall torch'
         fix = f"Run the installer again, or: {pip} --index-url {TORCH_INDEX}/{card.builds[0]}"
         return Finding("Device", "problem", text, fix)
-    if kind and kind not in gpus:
+    if chosen and chosen not in gpus:
         text = f"the settings ask for {chosen}, which torch {version} can't use here"
         return Finding("Device", "problem", text, "Set the device to automatic.")
     return Finding("Device", "ok", f"{next(iter(gpus.values()), 'CPU')} (torch {version})")
@@ -133,6 +132,9 @@ def check_daemon() -> Finding:
     except LanesmithError as error:
         fix = f"Quit Lanesmith and start it again. The log is {home.log_file()}"
         return Finding("Daemon", "problem", str(error), fix)
+    if state.problems:
+        fix = f"Correct that, or restart Lanesmith. The log is {home.log_file()}"
+        return Finding("Daemon", "problem", " ".join(state.problems), fix)
     return Finding("Daemon", "ok", f"{state.version} on port {port}, with {state.sets} mapsets")
 
 

@@ -1,0 +1,1 @@
+"""The tray icon and its window: a client of the protocol. Importing this loads no Qt."""

@@ -1,0 +1,167 @@
+"""The settings that a player needs, and the doctor's report. The file has the rest."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QProcess, QProcessEnvironment, QUrl
+from PySide6.QtGui import QDesktopServices, QFontDatabase
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QVBoxLayout,
+)
+
+from lanesmith.tray import look
+from lanesmith.tray.link import Link
+from lanesmith.tray.preferences import Preferences
+from lanesmith_osu import lazer
+from lanesmith_osu.errors import InputError
+from lanesmith_protocol import home
+from lanesmith_protocol.charts import ListChoices
+from lanesmith_protocol.client import Client
+from lanesmith_protocol.daemon import GetSettings, SetSettings, Status
+from lanesmith_protocol.settings import Settings
+
+DEVICES = {"Automatic": "", "CPU": "cpu", "NVIDIA GPU": "cuda", "Apple GPU": "mps"}
+
+
+def songs_folder_in(text: str) -> Path | None:
+    """The Songs folder that a player means, who may well have chosen the game's own folder."""
+    text = text.strip().strip('"')  # Explorer's "Copy as path" adds quotes
+    if not text:
+        return None
+    folder = Path(text).expanduser()
+    if not (folder.is_absolute() and folder.is_dir()):
+        raise InputError(f"{folder}: there is no such folder")
+    if lazer.in_store(folder) or lazer.in_store(folder / "files"):
+        raise InputError("osu!lazer has no Songs folder. Leave it empty, and tick the box below.")
+    return folder / "Songs" if (folder / "Songs").is_dir() else folder
+
+
+class SettingsDialog(QDialog):
+    def __init__(self, link: Link, question: str = "") -> None:
+        super().__init__()
+        self.setWindowTitle("Lanesmith settings")
+        self._link = link
+        self._loaded: dict[str, Any] = {}
+        self.songs = QLineEdit()
+        self.prefer_lazer = QCheckBox("Send new songs to osu!lazer")
+        self.prefer_lazer.setChecked(Preferences.load().prefer_lazer)
+        self.auto_fill = QCheckBox("Add my default difficulties to new mapsets")
+        self.device = look.choice("Device", DEVICES)
+        self.model = look.choice("Model", {"Built in": ""})
+        self.tosu = QLineEdit(placeholderText="Empty: don't ask which map is selected")
+        self.problem = look.label("", "problem", wrap=True)
+        self.report = QPlainTextEdit(readOnly=True)
+        self.report.setMinimumHeight(190)
+        self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self._doctor = QProcess(self)
+        self._doctor.finished.connect(self._show_report)
+
+        form = QFormLayout()
+        form.setVerticalSpacing(10)
+        form.addRow("Songs folder", look.row(self.songs, look.button("Browse…", self._browse)))
+        form.addRow("", self.prefer_lazer)
+        form.addRow("Auto-fill", self.auto_fill)
+        form.addRow("Device", self.device)
+        form.addRow("Model", self.model)
+        form.addRow("tosu", self.tosu)
+        self.check = look.button("Check my setup", self._run_doctor, "quiet")
+        file = look.button("Open the file", self._open_file, "quiet")
+        self.save = look.button("Save", self._save, "primary")
+        self.save.setDefault(True)
+        self.save.setEnabled(False)
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(18, 16, 18, 16)
+        layout.setSpacing(12)
+        layout.addWidget(look.label(question or "Settings", "brand"))
+        layout.addLayout(form)
+        layout.addWidget(self.problem)
+        layout.addWidget(self.report)
+        close = look.button("Cancel", self.reject)
+        layout.addLayout(look.row(self.check, file, None, close, self.save))
+        self.report.hide()
+        self.setMinimumWidth(560)
+        link.ask(_fetch, self._show, self.problem.setText)
+
+    def _show(self, fetched: tuple[Settings, Path | None, list[str]]) -> None:
+        settings, found, models = fetched
+        self.songs.setText(settings.songs)
+        self.songs.setPlaceholderText("" if settings.songs else str(found or "Not found"))
+        self.auto_fill.setChecked(settings.auto_fill)
+        self.tosu.setText(settings.tosu)
+        for model in models:
+            self.model.addItem(model, model)
+        for box, value in ((self.device, settings.device), (self.model, settings.model)):
+            if value and box.findData(value) < 0:
+                box.addItem(value, value)
+            box.setCurrentIndex(max(0, box.findData(value)))
+        self._loaded = self._values()
+        self.save.setEnabled(True)
+
+    def _values(self) -> dict[str, Any]:
+        return {
+            "songs": self.songs.text(),
+            "auto_fill": self.auto_fill.isChecked(),
+            "device": self.device.currentData(),
+            "model": self.model.currentData(),
+            "tosu": self.tosu.text().strip(),
+        }
+
+    def _save(self) -> None:
+        changes = {name: v for name, v in self._values().items() if v != self._loaded[name]}
+        try:
+            if "songs" in changes:
+                folder = songs_folder_in(changes["songs"])
+                changes["songs"] = str(folder or "")
+            prefer_lazer = self.prefer_lazer.isChecked()
+            Preferences.load().model_copy(update={"prefer_lazer": prefer_lazer}).save()
+        except InputError as error:
+            self.problem.setText(str(error))
+            return
+        request = SetSettings(changes=changes)
+        self._link.ask(lambda client: client.request(request), self._saved, self.problem.setText)
+
+    def _saved(self, _: object) -> None:
+        self._link.refresh()
+        self.accept()
+
+    def _browse(self) -> None:
+        if name := QFileDialog.getExistingDirectory(
+            self, "Choose osu!'s folder", self.songs.text()
+        ):
+            self.songs.setText(str(Path(name)))
+
+    def _open_file(self) -> None:
+        """Falls back on its folder: Windows has no program for .toml files."""
+        file = home.settings_file()
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(file)):
+            QDesktopServices.openUrl(QUrl.fromLocalFile(file.parent))
+
+    def _run_doctor(self) -> None:
+        """In a process of its own, since it loads torch."""
+        self.check.setEnabled(False)
+        self.report.setPlainText("Checking…")
+        self.report.show()
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert("PYTHONIOENCODING", "utf-8")
+        self._doctor.setProcessEnvironment(environment)
+        self._doctor.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
+        self._doctor.start(sys.executable, ["-P", "-m", "lanesmith", "doctor"])
+
+    def _show_report(self) -> None:
+        self.report.setPlainText(bytes(self._doctor.readAll().data()).decode(errors="replace"))
+        self.check.setEnabled(True)
+
+
+def _fetch(client: Client) -> tuple[Settings, Path | None, list[str]]:
+    settings = client.request(GetSettings()).settings
+    return settings, client.request(Status()).songs, client.request(ListChoices()).models
