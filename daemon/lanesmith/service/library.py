@@ -13,7 +13,7 @@ import sqlite3
 import threading
 import time
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -53,6 +53,7 @@ class Library:
     def __init__(self, songs: Path) -> None:
         self.songs = songs
         self.following = False  # whether a folder found now has only just arrived
+        self._opened_at = time.time()
         self._lock = threading.RLock()
         digest = hashlib.sha256(_key(os.path.normcase(songs.resolve()))).hexdigest()[:16]
         self._file = home.cache_dir() / f"library-{FORMAT_VERSION}-{digest}.sqlite"
@@ -191,21 +192,23 @@ class Library:
             renamed |= {row[0]: row[1:] for row in self._query(query, key)}
             query = "DELETE FROM folders WHERE name = ? OR (name > ? AND name < ?)"
             self._query(query, key, key + b"/", key + b"0")  # "0" comes right after "/"
-        rows = []
-        for key in sorted(present - known):
+        found = sorted(present - known)
+        for key in found:
             folder = self.songs / os.fsdecode(key)
             before = renamed.get(signature_of(folder)) if renamed else None
-            rows.append((key, _key(name), *(before or (self._added(folder, are_new), are_new))))
-        self._insert(rows)
-        return [os.fsdecode(row[0]) for row in rows]
+            insert = "INSERT OR IGNORE INTO folders (name, parent, added, is_new) VALUES (?,?,?,?)"
+            self._query(insert, key, _key(name), *(before or self._arrival(folder, are_new)))
+        return [os.fsdecode(key) for key in found]
 
-    def _added(self, folder: Path, is_new: bool) -> float:
+    def _arrival(self, folder: Path, is_new: bool) -> tuple[float, bool]:
+        """When it was added, and whether it is new."""
         if not (is_new and self.following):
             with suppress(OSError):
                 stat = folder.stat()
-                # A folder that is moved in keeps its mtime.
-                return max(stat.st_mtime, stat.st_ctime) if is_new else stat.st_mtime
-        return time.time()
+                came_at = max(stat.st_mtime, stat.st_ctime)  # one that is moved in keeps its mtime
+                beat_first_listing = came_at > self._opened_at and folder.parent == self.songs
+                return (came_at, True) if is_new or beat_first_listing else (stat.st_mtime, False)
+        return time.time(), is_new
 
     def _listed(self, key: bytes, added: float, stored: str) -> daemon.LibrarySet:
         summary = _load(stored)
@@ -218,11 +221,6 @@ class Library:
             charts=len(summary.charts),
             keys=sorted({chart.keys for chart in summary.charts if chart.mode == 3}),
         )
-
-    def _insert(self, rows: Iterable[tuple[Any, ...]]) -> None:
-        insert = "INSERT OR IGNORE INTO folders (name, parent, added, is_new) VALUES (?, ?, ?, ?)"
-        for row in rows:
-            self._query(insert, *row)
 
     def _set(self, name: str, **columns: object) -> None:
         assignments = ", ".join(f"{column} = ?" for column in columns)
