@@ -150,6 +150,7 @@ class Undone(Result):
     restored: list[Path]
     removed: list[Path]
     kept: list[Path] = Field(description="Changed again since, so left as they are")
+    homeless: list[Path] = Field(description="Not restored, because their folder is gone")
 
 
 class Undo(Request[Undone]):

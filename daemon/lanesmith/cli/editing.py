@@ -165,6 +165,7 @@ def undo(
         ("restored", undone.restored),
         ("removed", undone.removed),
         ("kept, as it has changed since", undone.kept),
+        ("not restored, as its folder is gone", undone.homeless),
     ):
         for file in paths[:LISTED_FILES]:
             say(f"  {verb}: {file}")

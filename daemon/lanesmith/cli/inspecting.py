@@ -44,7 +44,7 @@ def _print_chart(chart: Chart, every_problem: bool) -> None:
     if chart.notes:
         holds = sum(end > start for start, end, _ in chart.notes)
         last = format_time(max(end for _, end, _ in chart.notes))
-        say(f"Notes:    {len(chart.notes)}, of which {holds} are holds; the last ends at {last}")
+        say(f"Notes:    {len(chart.notes)} (holds: {holds}), ending at {last}")
     if chart.timing:
         tempos = sorted(round(60_000 / beat_length, 2) for _, beat_length, _ in chart.timing)
         tempo = " to ".join(dict.fromkeys(f"{bpm:g}" for bpm in (tempos[0], tempos[-1])))

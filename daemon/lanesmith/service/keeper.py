@@ -113,7 +113,8 @@ class FileKeeper:
                     about = path or (number and f"change {number}")
                     raise InputError(f"There is nothing to undo{f' for {about}' if about else ''}.")
                 steps = journal.reopen(found[0].id)
-            undone = charts.Undone(label=found[0].label, restored=[], removed=[], kept=[])
+            label = found[0].label
+            undone = charts.Undone(label=label, restored=[], removed=[], kept=[], homeless=[])
             for step in steps:
                 self._take_back(step, undone)
             with self._journal() as journal:
@@ -135,7 +136,11 @@ class FileKeeper:
             elif not (is_media and chart_files(path.parent)):  # later charts may play that audio
                 move(back, None)
                 undone.removed.append(path)
-        elif path.parent.is_dir():
+        elif not path.parent.is_dir():
+            if not any(folder.is_dir() and names_in(folder) for folder in path.parents[1:3]):
+                raise InputError(f"{path.parent}: not there; is its drive connected?")
+            undone.homeless.append(path)
+        else:
             with self._journal() as journal:
                 content = journal.content(step)
             if state in (step.after, None):
