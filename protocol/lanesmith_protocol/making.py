@@ -27,6 +27,7 @@ from lanesmith_protocol.values import (
     Time,
 )
 
+MAX_DIFFICULTIES = 64
 Curve = Annotated[
     list[tuple[Time, Annotated[float, Field(ge=0, le=15)]]], Field(min_length=1, max_length=4096)
 ]
@@ -61,7 +62,10 @@ class Generate(Request[Generated]):
 
     source: AbsolutePath
     difficulties: list[Difficulty] | None = Field(
-        default=None, min_length=1, max_length=64, description="Left out: the saved defaults"
+        default=None,
+        min_length=1,
+        max_length=MAX_DIFFICULTIES,
+        description="Left out: the saved defaults",
     )
     seed: Seed | None = None
     out: AbsolutePath | None = Field(default=None, description="A folder to fill, or a new .osz")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -97,10 +98,12 @@ def _check_picture_path(png: Path) -> None:
 
     if png.suffix.lower() != ".png":
         raise InputError(f"{png}: the picture's name must end in .png")
-    if png.exists():
-        with Image.open(png) as existing:
-            if existing.info.get("Software") != "Lanesmith":
-                raise InputError(f"{png}: another picture has this name; choose a new one")
+    if not png.exists() or not png.stat().st_size:
+        return
+    with suppress(OSError, Image.DecompressionBombError), Image.open(png) as existing:
+        if existing.info.get("Software") == "Lanesmith":
+            return
+    raise InputError(f"{png}: a file that Lanesmith did not draw has this name; choose another")
 
 
 def inspect(

@@ -31,12 +31,7 @@ from lanesmith.cli.options import (
     with_look,
 )
 from lanesmith_osu.errors import InputError
-from lanesmith_protocol.errors import (
-    BadInput,
-    InternalError,
-    InvalidParams,
-    OutOfMemory,
-)
+from lanesmith_protocol.errors import DaemonUnavailable, InvalidParams, LanesmithError
 
 if TYPE_CHECKING:
     from lanesmith_protocol.making import Generate, Generated
@@ -66,6 +61,7 @@ def _difficulties(look: LookOptions, keys: str | None, stars: str | None) -> lis
     if keys is None and stars is None and look == LookOptions():
         return None
     from lanesmith.service.settings import load_settings
+    from lanesmith_protocol.making import MAX_DIFFICULTIES
 
     saved = load_settings()
     key_counts = (
@@ -74,6 +70,8 @@ def _difficulties(look: LookOptions, keys: str | None, stars: str | None) -> lis
     ladder = saved.stars if stars is None else numbers(stars, float, "--stars")
     usual = {"preset": saved.preset or None, "style": saved.style} if look == LookOptions() else {}
     levels = [{"keys": count, "stars": level} for count in key_counts for level in ladder]
+    if len(levels) > MAX_DIFFICULTIES:
+        raise InputError(f"that is {len(levels)} difficulties; the limit is {MAX_DIFFICULTIES}")
     looks = look.fields(len(ladder), len(key_counts))
     return [level | usual | each for level, each in zip(levels, looks, strict=True)]
 
@@ -163,8 +161,11 @@ def batch(
 
             try:
                 made = runner.run(_batch_request(line, model), advance)
-            except (BadInput, InvalidParams, OutOfMemory, InternalError) as error:
-                complain(error, f"{file}:{number}: ")
+            except DaemonUnavailable:
+                raise
+            except Exception as error:  # noqa: BLE001 - one song must not end the batch
+                expected = isinstance(error, LanesmithError)
+                complain(error if expected else repr(error), f"{file}:{number}: ")
                 failures += 1
                 continue
             if made.model != weights:

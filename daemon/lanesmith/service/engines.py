@@ -105,7 +105,7 @@ class Engines:
             progress(0, "Reading the audio")
             samples = audio.samples()  # first, so that bad audio is refused before torch loads
             engine = self.engine(model, progress)
-            progress(0.02, "Listening")
+            progress(0, "Listening")
             return engine.listen(samples, timing)
 
         heard = audio.stamp if isinstance(audio, Audio) else audio

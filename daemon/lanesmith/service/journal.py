@@ -133,7 +133,8 @@ class Journal:
         name = None if path is None else os.fsencode(path)
         inside = None if path is None else os.fsencode(path / "_")[:-1]
         rows = self._run(
-            "SELECT id, label, time, (SELECT count(*) FROM steps WHERE change = changes.id) "
+            "SELECT id, label, time, "
+            f"(SELECT count(*) FROM steps WHERE change = changes.id AND after IS NOT '{FOLDER}') "
             "FROM changes WHERE listed AND (:id IS NULL OR id = :id) AND (:name IS NULL OR id IN ("
             "SELECT change FROM steps WHERE path = :name "
             "OR substr(path, 1, length(:inside)) = :inside)) ORDER BY id DESC LIMIT :limit",

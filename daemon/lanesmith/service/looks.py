@@ -46,7 +46,7 @@ class Looks:
         return targets.Look(_axes(look), dict(presets), like)
 
     def fade(self, fade: Fade | None) -> targets.Fade | None:
-        return fade and targets.Fade(self.look(fade.to), fade.start_ms, fade.end_ms)
+        return targets.Fade(self.look(fade.to), fade.start_ms, fade.end_ms) if fade else None
 
     def _example(self, path: Path) -> Beatmap:
         if path not in self._examples:

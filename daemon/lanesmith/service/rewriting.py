@@ -102,7 +102,7 @@ class Rewriting:
         if first.notes == chart.beatmap.notes:
             return result.model_copy(update={"path": chart.path})
         progress(1, "Saving")
-        settings = {"stars": request.stars, **looks.tags(request, request.fade)}
+        settings = {"level": request.stars, **looks.tags(request, request.fade)}
         edited = replace(chart, notes=first.notes)
         saved = self._store(edited, hash_of(chart.beatmap.data), label, seed, settings)
         return result.model_copy(
