@@ -11,6 +11,7 @@ import rosu_pp_py as rosu
 from lanesmith.charting.problems import find_problems
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
+from lanesmith_osu.lines import HOLD
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.summary import summarise
@@ -24,7 +25,7 @@ def differences(ours: Beatmap, theirs: rosu.Beatmap) -> list[str]:
     }
     if ours.is_mania:
         same["keys"] = ours.keys == round(theirs.cs)
-        same["holds"] = ours.notes.is_hold.sum() == theirs.n_holds
+        same["holds"] = sum(found.kind == HOLD for _, found in ours.objects) == theirs.n_holds
         # The rating depends on every note's start, end and lane, and on their order in chords.
         columns = ours.object_columns[:, np.argsort(ours.object_columns[0], kind="stable")]
         rating = rosu.Difficulty().calculate(theirs).stars

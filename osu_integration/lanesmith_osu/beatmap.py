@@ -16,7 +16,14 @@ import rosu_pp_py as rosu
 
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import explained, read_file
-from lanesmith_osu.lines import PLAYFIELD_WIDTH, SPINNER, HitObject, TimingPoint, number
+from lanesmith_osu.lines import (
+    LARGEST_NUMBER,
+    PLAYFIELD_WIDTH,
+    SPINNER,
+    HitObject,
+    TimingPoint,
+    number,
+)
 from lanesmith_osu.musical import musical_reds
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timing import RedLine, Timing
@@ -184,8 +191,19 @@ class Beatmap:
     def object_columns(self) -> np.ndarray:
         """Start, end and lane of each of `objects`."""
         x, start, end = np.array([found[:3] for _, found in self.objects]).reshape(-1, 3).T
+        if self.is_mania and any(pixels := [found.pixels for _, found in self.objects]):
+            end = np.minimum(end + pixels * self._ms_per_pixel(start), LARGEST_NUMBER)
         lane = (x * self.keys // PLAYFIELD_WIDTH).clip(0, self.keys - 1)
         return np.floor([start, end, lane]).astype(np.int64)
+
+    def _ms_per_pixel(self, times: np.ndarray) -> np.ndarray:
+        """The pace of sliders, which a mania chart plays as holds."""
+        points = sorted(self.points, key=lambda point: (point.time, not point.is_red))
+        slowness = [1.0, *(-p.beat_length / 100 if p.beat_length < 0 else 1.0 for p in points)]
+        in_force = np.searchsorted([point.time for point in points], times, "right")
+        beat = Timing(tuple(self.reds) or (RedLine(0, 1000),)).beat_length_at(times)
+        pixels_a_beat = 100 * min(max(self.number("SliderMultiplier", 1.4), 0.4), 3.6)
+        return beat * np.clip(slowness, 0.1, 10)[in_force] / pixels_a_beat
 
     @cached_property
     def notes(self) -> Notes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -82,17 +82,6 @@ def _publish(staged: Path, path: Path) -> None:
     except OSError:  # FAT drives have no links, so claim the name first
         path.touch(exist_ok=False)
         staged.replace(path)
-
-
-def create_unique(paths: Iterable[Path], data: bytes) -> Path:
-    """Writes to the first free one of `paths`, unless an earlier one holds just this data."""
-    for path in paths:
-        with suppress(InputError):
-            if read_file(path, len(data)) == data:
-                return path
-        if create_file(path, data):
-            return path
-    raise ValueError("every name is taken")
 
 
 def names_in(folder: Path) -> list[str]:

@@ -10,6 +10,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 LARGEST_NUMBER = 2**31 - 1
+LARGEST_COORDINATE = 131072
+MOST_SLIDES = 9000
 PLAYFIELD_WIDTH = 512
 CIRCLE, SLIDER, SPINNER, HOLD = 1, 2, 8, 128
 KIAI = 1
@@ -58,33 +60,43 @@ class TimingPoint(NamedTuple):
         )
 
 
+def _sample_file(parts: list[str]) -> str:
+    """From `normalSet:additionSet:index:volume:file`, of which the end may be left out."""
+    if parts in (["0", "0", "0", "0", ""], [""], []):
+        return ""
+    for part in (parts[1], *parts[:4]):
+        int(part)
+    return parts[4] if len(parts) > 4 else ""
+
+
 class HitObject(NamedTuple):
     x: int
     start: float
     end: float  # the start again for a tap or a slider
     kind: int
     sample: str  # its own sound file, if it names one
+    pixels: float  # how far a slider travels
 
     @classmethod
     def parse(cls, line: str, offset: int) -> HitObject:
         cells = line.split(",")
-        x, start, flags = int(number(cells[0], 131072)), number(cells[2]), int(cells[3])
-        number(cells[1], 131072), int(cells[4])
+        x, start, flags = int(number(cells[0], LARGEST_COORDINATE)), number(cells[2]), int(cells[3])
+        number(cells[1], LARGEST_COORDINATE), int(cells[4])
         extras = cells[5].split(":") if len(cells) > 5 else []
-        end, sample = start, []
+        end, sample, pixels = start, "", 0.0
         if flags & CIRCLE:
-            kind, sample = CIRCLE, extras[4:5]
+            kind, sample = CIRCLE, _sample_file(extras)
         elif flags & SLIDER:
-            kind = SLIDER
-            int(cells[6])
+            length = number(cells[7], LARGEST_COORDINATE) if len(cells) > 7 else 0
+            kind, pixels = SLIDER, max(number(cells[6], MOST_SLIDES), 1) * max(length, 0)
         elif flags & SPINNER:
             kind, x, end = SPINNER, PLAYFIELD_WIDTH // 2, number(cells[5])
         elif flags & HOLD:
-            kind, sample = HOLD, extras[5:6]
+            kind, sample = HOLD, _sample_file(extras[1:])
             end = number(extras[0]) if extras and cells[5] else start
         else:
             raise ValueError(line)
-        return cls(x, start + offset, max(start, end) + offset, kind, sample[0] if sample else "")
+        return cls(x, start + offset, max(start, end) + offset, kind, sample, pixels)
 
 
 def note_line(keys: int, start: int, end: int, lane: int) -> str:

@@ -43,6 +43,8 @@ def musical_reds(reds: Sequence[RedLine], rows: np.ndarray) -> tuple[RedLine, ..
         elif kept and evidence.is_effect(index, kept[-1], after_effect):
             # A return to normal speed that lasts ends the effect.
             after_effect = not (_same_tempo(red, kept[-1]) and lasts >= SETTLED_MS)
+            if not after_effect and evidence.has_drifted(index, kept[-1]):
+                kept.append(_on_bar_line(red, kept[-1]))
         else:
             if kept and _same_tempo(red, kept[-1]) and lasts < red.beat_length / 2:
                 red = _on_bar_line(red, kept[-1])
@@ -94,6 +96,15 @@ def _share_snapped(
     return np.count_nonzero(error < within) / len(times)
 
 
+def _moves_the_beat(red: RedLine, grid: RedLine, rows: np.ndarray) -> bool:
+    """After a real pause, the music can land on a fine tick of the old grid by chance."""
+    own, old = (
+        np.mean([_share_snapped(rows, line, divisor, within=NUDGED_MS) for divisor in (1, 2, 4)])
+        for line in (red, grid)
+    )
+    return bool(own > old + 0.05)
+
+
 def _is_new_pulse(red: RedLine, grid: RedLine, lasts: float, rows: np.ndarray) -> bool:
     """Whether a tempo that the old grid could also carry, such as double time, is meant."""
     if _ratio(red, grid) < 1.02:  # a correction for drift
@@ -130,8 +141,15 @@ class _Evidence:
         if not self.grid_survives(grid, index, after_effect):
             return False
         if _same_tempo(red, grid):  # either it moves the bar line, or it returns to normal speed
+            if lasts >= SETTLED_MS and _moves_the_beat(red, grid, self.rows_under(index)):
+                return False
             return after_effect or lasts < red.beat_length - SNAPPED_MS
         return not _is_new_pulse(red, grid, lasts, self.rows_under(index))
+
+    def has_drifted(self, index: int, grid: RedLine) -> bool:
+        """Whether the effects before this line left the notes a few milliseconds off `grid`."""
+        rows = self.rows_under(index)
+        return _share_snapped(rows, self.reds[index], 8, 6) > _share_snapped(rows, grid, 8, 6) + 0.3
 
     def rows_under(self, index: int) -> np.ndarray:
         return self.rows[self.first_row[index] : self.first_row[index + 1]]

@@ -1,4 +1,4 @@
-"""Makes new difficulties, and saves them without replacing anything."""
+"""Makes new difficulties, and finds them names that replace nothing."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from lanesmith_osu.beatmap import MANIA, OUR_TAG, Beatmap
 from lanesmith_osu.document import Document
-from lanesmith_osu.files import create_file, names_in
+from lanesmith_osu.files import names_in
 from lanesmith_osu.lines import parse_break
 from lanesmith_osu.mapset import read_charts
 from lanesmith_osu.media import find_audio, find_background
@@ -31,7 +31,6 @@ __all__ = [
     "choose_name",
     "derived_difficulty",
     "new_difficulty",
-    "save",
     "with_notes",
 ]
 
@@ -103,14 +102,6 @@ def choose_name(draft: Draft, folder: Path, planned: Mapping[Path, bytes] | None
         if not namesakes and folded(path.name) not in files:
             break
     return Saved(path, named.data, is_new=True)
-
-
-def save(draft: Draft, folder: Path) -> Saved:
-    """Never replaces a file."""
-    while True:  # again if another writer took the name first
-        saved = choose_name(draft, folder)
-        if not saved.is_new or create_file(saved.path, saved.data):
-            return saved
 
 
 def new_difficulty(

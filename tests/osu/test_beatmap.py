@@ -41,9 +41,20 @@ def test_ways_of_saving_read_the_same(save):
 
 
 def test_lanes_holds_and_bad_lines():
-    objects = ["600,0,900.7,1,0", "128,0,500,128,0,750:0:0:0:0:", "-5,0,500,128,0,400:", "junk"]
+    objects = [
+        "600,0,900.7,1,0",
+        "128,0,500,128,0,750:0:0:0:0:",
+        "-5,0,500,128,0,400:",
+        "1,0,5,1,0,up:0",
+    ]
     chart = beatmap(objects=[*objects, "1,0,NaN,1,0", "1,0,3e10,1,0", "1,0,5,0,0"])
     assert chart.notes.columns.T.tolist() == [[500, 500, 0], [500, 750, 1], [900, 900, 3]]
+
+
+def test_sliders_in_a_mania_chart_are_holds():
+    objects = ["0,0,0,2,0,L|9:9,2,70", "0,0,1000,2,0,L|9:9,1,140"]
+    chart = beatmap(points=["0,500", "1000,-50,4,1,0,9,0,0"], objects=objects)
+    assert chart.notes.end.tolist() == [500, 1250]
 
 
 def test_other_modes_give_starts_in_one_lane_without_spinners():

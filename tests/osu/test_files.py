@@ -2,6 +2,7 @@ import errno
 import os
 import re
 import zipfile
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from lanesmith_osu import osz
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.files import create_file, create_unique, replace_file
+from lanesmith_osu.files import create_file, replace_file
 from lanesmith_osu.names import chart_path, legal_name, numbered
 from lanesmith_osu.timestamps import format_timestamp, parse_time, parse_timestamp
 from tests.osu.maps import seeded
@@ -39,9 +40,8 @@ def test_creating_never_overwrites(tmp_path, monkeypatch, has_links):
     assert contents(tmp_path) == {"a.osu": b"1"}
 
 
-def test_unique_files_are_numbered_unless_the_same(tmp_path):
-    names = [create_unique(numbered(tmp_path / "a.osz"), data).name for data in (b"1", b"2", b"2")]
-    assert names == ["a.osz", "a (2).osz", "a (2).osz"]
+def test_numbered_names():
+    assert [path.name for path in islice(numbered(Path("a.osz")), 2)] == ["a.osz", "a (2).osz"]
 
 
 @pytest.mark.parametrize(

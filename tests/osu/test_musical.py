@@ -65,5 +65,18 @@ def test_an_effect_that_corrects_the_offset_leaves_the_bars_in_place():
     assert musical_reds(lines, rows) == (BASE, RedLine(8008, 400))
 
 
+@pytest.mark.parametrize("resumes", [8825, 8900])
+def test_a_real_pause_moves_the_beat_even_if_it_ends_on_a_tick(resumes):
+    lines = (BASE, *reds((8000, resumes - 8000), (resumes, 400)))
+    rows = np.r_[0:8001:200, resumes:60_000:200]
+    assert musical_reds(lines, rows)[-1] == lines[-1]
+
+
+def test_drift_that_effects_leave_is_followed():
+    lines = (BASE, *reds((8000, 6), (8003, 800), (8203, 400)))
+    rows = np.r_[0:8001:100, 8203:60_000:100]
+    assert musical_reds(lines, rows) == (BASE, RedLine(8003, 400))
+
+
 def test_extratone_gets_a_slower_octave():
     assert musical_reds(reds((0, 50)), STREAM) == reds((0, 200))

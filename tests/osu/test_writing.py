@@ -13,7 +13,6 @@ from lanesmith_osu.writing import (
     choose_name,
     derived_difficulty,
     new_difficulty,
-    save,
     with_notes,
 )
 from tests.osu.maps import any_notes, beatmap, seeded, stream
@@ -120,6 +119,12 @@ def test_a_derived_difficulty_moves_without_its_storyboard(tmp_path):
     moved = derived_difficulty(source, NOTES, song=song).beatmap
     assert (moved.audio_filename, moved.fields["BeatmapSetID"]) == ("song.ogg", "-1")
     assert moved.lines("Events") == ["2,30000,40000"]
+
+
+def save(draft, folder):
+    chosen = choose_name(draft, folder)
+    chosen.path.write_bytes(chosen.data)
+    return chosen
 
 
 def test_saving_never_replaces_and_never_repeats(tmp_path):

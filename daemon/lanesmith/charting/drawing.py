@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.notes import Notes
@@ -82,7 +83,9 @@ def draw_chart(
         _draw_stage(pen, column, timing, font)
         _draw_notes(pen, column, shown, colours)
     packed = io.BytesIO()
-    image.save(packed, "PNG", compress_level=3)
+    info = PngInfo()
+    info.add_text("Software", "Lanesmith")  # tells our pictures from ones that must not be replaced
+    image.save(packed, "PNG", compress_level=3, pnginfo=info)
     return packed.getvalue()
 
 
