@@ -15,7 +15,7 @@ goto failed
 
 :set_up
 %PYTHON% "%~dp0..\run.py" setup %*
-if errorlevel 1 goto failed
+if not "%errorlevel%"=="0" goto failed
 exit /b 0
 
 :not_extracted
@@ -35,5 +35,6 @@ exit /b 0
 
 :try
 rem torch needs 64 bits. The Store's Python hides what it writes to AppData and the registry.
-%* -c "import sys; sys.exit(0 if sys.version_info[:2] >= (3, 11) and 'AMD64' in sys.version and 'WindowsApps' not in sys.base_prefix else 1)" <nul >nul 2>nul && set PYTHON=%*
+%* -c "import sys; sys.exit(0 if sys.version_info[:2] >= (3, 11) and 'AMD64' in sys.version and 'WindowsApps' not in sys.base_prefix else 1)" <nul >nul 2>nul
+if "%errorlevel%"=="0" set PYTHON=%*
 exit /b 0
