@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
 from lanesmith.listening.features import measure_lag, sample_at
+from lanesmith.listening.repeats import find_repeats
 from lanesmith.models.device import low_precision
 from lanesmith.models.plan import (
     CHANNELS,
@@ -36,13 +37,34 @@ _SILENT_LEVEL = 95  # the loudest band, 50 dB under the song's loud passages
 class Song:
     grid: BeatGrid
     heard: Heard
-    has_audio: bool
     playable: np.ndarray  # for each tick: usable, and not in silence
     music: np.ndarray  # for each bar, what the Planner reads
+    repeats: np.ndarray  # for each bar, earlier bars that sound like it; negative for none
 
     @property
     def nbytes(self) -> int:
         return sum(part.nbytes for part in (*self.heard, self.playable, self.music))
+
+    def window(self, first_bar: int, end_bar: int) -> Song:
+        """Some of the bars, as a song of their own. Times stay as they are."""
+        grid = self.grid
+        first, end = np.searchsorted(grid.bar_of_beat, [first_bar, end_bar]).tolist()
+        beats, bars = slice(first, end), slice(max(0, first_bar), end_bar)
+        return Song(
+            replace(
+                grid,
+                start=grid.start[beats],
+                length=grid.length[beats],
+                beat_in_bar=grid.beat_in_bar[beats],
+            ),
+            Heard(
+                self.heard.steps[:, first * STEPS_PER_BEAT : end * STEPS_PER_BEAT],
+                self.heard.beats[:, beats],
+            ),
+            self.playable[first * TICKS_PER_BEAT : end * TICKS_PER_BEAT],
+            self.music[bars],
+            self.repeats[bars] - bars.start,
+        )
 
 
 def _bar_means(values: np.ndarray, grid: BeatGrid) -> np.ndarray:
@@ -94,13 +116,15 @@ def _sketch(model: RhythmModel, heard: Heard, beats: torch.Tensor, grid: BeatGri
     return np.hstack(sketches)
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def understand(model: RhythmModel, spectrum: np.ndarray | None, grid: BeatGrid) -> Song:
     """Without a spectrum, the models work from the grid and from the notes they are given."""
     device, described = model.tokens.device, describe_beats(grid)
     music = np.zeros((grid.bars, MUSIC_FEATURES), np.float32)
     if spectrum is None:
-        return Song(grid, model.silence(1, grid.beats), False, grid.usable, music)
+        return Song(
+            grid, model.silence(1, grid.beats), grid.usable, music, np.full((grid.bars, 1), -1)
+        )
     beats = torch.from_numpy(described)[None].to(device)
     times = grid.time_of(np.arange(grid.ticks)) + measure_lag(spectrum, grid)
     with low_precision(device):
@@ -114,4 +138,5 @@ def understand(model: RhythmModel, spectrum: np.ndarray | None, grid: BeatGrid) 
     ]
     # An attack peaks a little after its tick.
     loudest = np.maximum(levels[:, -1], np.r_[levels[2:, -1], 0, 0])
-    return Song(grid, heard, True, grid.usable & (loudest > _SILENT_LEVEL), music)
+    playable = grid.usable & (loudest > _SILENT_LEVEL)
+    return Song(grid, heard, playable, music, find_repeats(spectrum, grid))

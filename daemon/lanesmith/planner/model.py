@@ -10,10 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from lanesmith.models.layers import mlp, transformer
-from lanesmith.models.plan import CHANNELS, CHART_FEATURES, LN, normalise
+from lanesmith.models.plan import CHANNELS, CHART_FEATURES, LN, MOST_KEYS, normalise
 from lanesmith.models.style import AXES
 
 REACH_BARS = 128
+KEY_COUNTS, STAR_LEVELS = range(4, MOST_KEYS + 1), range(1, 11)
+PERCENTILES = (5, 50, 95)
 REQUEST_FEATURES = CHART_FEATURES + 2 * len(AXES)
 
 
@@ -32,6 +34,9 @@ def signal_and_noise(level: Tensor) -> tuple[Tensor, Tensor]:
 class Planner(nn.Module):
     """Predicts the velocity: the way a noisy plan must move as its level falls."""
 
+    # Percentiles of each style axis in the training charts, by key count and stars.
+    calibration: Tensor
+
     def __init__(
         self, music_width: int, width: int = 128, depth: int = 4, dropout: float = 0.1
     ) -> None:
@@ -40,6 +45,8 @@ class Planner(nn.Module):
         self.request = mlp(REQUEST_FEATURES + 3 * len(CHANNELS), 2 * width, width)
         self.bars = transformer(width, depth, REACH_BARS, dropout)
         self.velocity = nn.Linear(width, len(CHANNELS))
+        shape = len(KEY_COUNTS), len(STAR_LEVELS), len(PERCENTILES), len(AXES)
+        self.register_buffer("calibration", torch.zeros(shape))
 
     def forward(self, noisy: Tensor, level: Tensor, music: Tensor, request: Tensor) -> Tensor:
         """All are batch by bars by features. Each value of `noisy` has its own `level`.

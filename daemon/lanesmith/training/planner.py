@@ -17,6 +17,7 @@ from lanesmith.models.store import part_file
 from lanesmith.models.weights import load_weights
 from lanesmith.noter.rhythm import RhythmModel
 from lanesmith.planner.model import Planner, describe_request, signal_and_noise
+from lanesmith.training.calibration import calibrate
 from lanesmith.training.corpus import Corpus, Draw
 from lanesmith.training.examples import Example
 from lanesmith.training.lanes import KEY_SHARES, keyboard_weight
@@ -48,6 +49,9 @@ class PlannerLesson(Lesson):
             return understand(rhythm, spectrum, corpus.example(entry.file).grid).music
 
         self.music = music
+
+    def begin_anew(self) -> None:
+        self.model.calibration.copy_(torch.from_numpy(calibrate(self.corpus.entries)))
 
     def has_data(self, held_out: bool) -> bool:
         return bool(self.heard[held_out])

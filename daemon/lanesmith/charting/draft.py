@@ -1,0 +1,168 @@
+"""A chart in the making. Each round changes only what its new intensity changes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lanesmith.charting.brief import Brief
+from lanesmith.charting.validation import playable, with_every_lane_used
+from lanesmith.models.plan import conditions, describe_chart
+from lanesmith.models.tokens import EMPTY, TAP, Rows
+from lanesmith.noter.hold_sampling import HoldTask
+from lanesmith.noter.lane_sampling import LaneTask
+from lanesmith.noter.picking import PHRASE_BARS, BeatChooser, Phrases, pick_holds, pick_sizes
+from lanesmith.noter.rhythm import rhythm_context
+from lanesmith_osu.grid import TICKS_PER_BEAT
+from lanesmith_osu.notes import Notes
+from lanesmith_osu.stars import star_rating
+
+# What one unit of intensity does: it raises the stars by a factor of about e.
+ROW_GAIN, CHORD_GAIN = 0.55, 2.5
+PATTERN_DOUBT = 0.4
+_REDONE_ROWS = 2  # on each side of a changed row, so that it needn't be squeezed in
+
+
+def _next_rows(pressed: np.ndarray, tick: np.ndarray) -> np.ndarray:
+    """Rows by lanes: the tick of the lane's next note."""
+    ticks = np.where(pressed, tick[:, None], 1 << 30)
+    after = np.r_[ticks[1:], np.full((1, pressed.shape[1]), 1 << 30)]
+    return np.minimum.accumulate(after[::-1])[::-1]
+
+
+class Draft:
+    # Set when the Planner and the rhythm stream have run:
+    plan: np.ndarray
+    chooser: BeatChooser
+    size_logits: np.ndarray
+    hold_logits: np.ndarray
+
+    def __init__(self, brief: Brief) -> None:
+        self.brief, self.grid = brief, brief.song.grid
+        grid = self.grid
+        self.lift = 0.0  # the log of the factor on the stars that the models are asked for
+        self.intensity = 0.0
+        self.best: Notes = brief.kept
+        self.best_error = np.inf
+        self._bar = grid.bar_of_beat.repeat(TICKS_PER_BEAT)
+        self._rounding = brief.rng.random(grid.bars // PHRASE_BARS + 1)
+        self.bar_luck = brief.rng.random((grid.bars, 2))
+        kept = Rows.from_notes(brief.kept, grid)
+        self._kept_counts = kept.rhythm(grid)
+        self._kept_cells = np.full((grid.ticks, brief.keys), EMPTY, np.int16)
+        self._kept_cells[kept.tick] = kept.cells
+        self._free = (~brief.closed & (self._kept_cells == EMPTY)).sum(1) * ~brief.settled
+        self._cells, self._counts = self._kept_cells.copy(), self._kept_counts.copy()
+        self._next = np.zeros(self._cells.shape, np.int32)
+        self._guide = brief.guide and (
+            Rows.from_notes(brief.guide, grid).rhythm(grid),
+            star_rating(brief.guide) - brief.stars,
+        )
+
+    @property
+    def description(self) -> np.ndarray:
+        return describe_chart(self.brief.keys, min(self.brief.stars * np.exp(self.lift), 11))
+
+    def conditions(self, doubt: float | None) -> np.ndarray:
+        return conditions(self.description, self.plan, doubt)
+
+    def context(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """The rhythm stream's input: all that is fixed, and the chosen `rows` if there are any."""
+        brief, counts = self.brief, self._kept_counts.copy()
+        all_known = rows is not None or not (brief.open & ~brief.required).any()
+        present = brief.required if rows is None else rows
+        counts[present, 0] = counts[present, 0].clip(1)
+        return rhythm_context(counts, brief.settled | all_known, brief.settled, *self._guide or ())
+
+    def choose_rows(self) -> np.ndarray:
+        wishes, bar = self.brief.wishes, self.grid.bar_of_beat
+        rows = self.chooser.expected_rows * np.exp(ROW_GAIN * self.intensity)
+        return self.chooser.choose(rows, wishes.share("delay")[bar], wishes.zone[bar])
+
+    def _choose_counts(self) -> np.ndarray:
+        brief, tick = self.brief, self.choose_rows()
+        bar, wishes, kept = self._bar[tick], brief.wishes, self._kept_counts[tick]
+        phrases = Phrases(bar // PHRASE_BARS, wishes.zone[bar], self._rounding)
+        logits = self.size_logits[tick, : brief.keys - 1] + CHORD_GAIN * self.intensity
+        size = pick_sizes(
+            logits[:, : self._largest_chord - 1], phrases, wishes.share("chords")[bar]
+        )
+        added = (size - kept[:, 0]).clip(0, self._free[tick])
+        counts = self._kept_counts.copy()
+        holds = pick_holds(self.hold_logits[tick], added, phrases, wishes.share("ln")[bar])
+        counts[tick] += np.c_[added, holds].astype(np.int8)
+        return counts
+
+    @property
+    def _largest_chord(self) -> int:
+        """The ranking guidelines' limit, unless a style is asked for that needs more."""
+        brief = self.brief
+        if (brief.wishes.share("chords") > 0.6).any() and brief.stars >= 2:
+            return 6
+        limits = (2, 2, 3, 6) if brief.keys < 7 else (2, 3, 4, 6)
+        return limits[np.searchsorted((2, 2.7, 4), brief.stars, "right")]
+
+    def lane_task(self) -> LaneTask:
+        """Chooses this round's rows, and masks the lanes of those that changed."""
+        brief, before = self.brief, self._counts
+        self._counts = counts = self._choose_counts()
+        tick = np.flatnonzero(counts[:, 0])
+        moved = np.flatnonzero((counts[:, 0] > 0) != (before[:, 0] > 0))
+        resized = np.flatnonzero((counts != before).any(1))
+        masked = np.zeros(len(tick) + 1, bool)
+        for ticks, reach in ((moved, _REDONE_ROWS), (resized, 1)):
+            near = np.searchsorted(tick, ticks)[:, None] + np.arange(-reach, reach + 1)
+            masked[near.clip(0, len(tick))] = True
+        is_new = counts[tick, 0] > self._kept_counts[tick, 0]
+        kept = self._kept_cells[tick] != EMPTY
+        self._changed = np.isin(tick, resized)
+        return LaneTask(
+            grid=self.grid,
+            tick=tick,
+            counts=counts[tick].astype(int),
+            pressed=np.where(is_new[:, None], self._cells[tick] != EMPTY, kept),
+            masked=masked[:-1] & is_new,
+            required=kept,
+            closed=brief.closed[tick],
+            centre=brief.centre[tick],
+            conditions=self.conditions(PATTERN_DOUBT),
+            habits=brief.wishes.habits,
+            jack=brief.wishes.share("jack"),
+            zone=brief.wishes.zone,
+            rng=brief.rng,
+        )
+
+    def hold_task(self, lanes: LaneTask) -> HoldTask:
+        """Masks the new notes of each row whose lanes, or whose room before the next, changed."""
+        brief, tick, pressed = self.brief, lanes.tick, lanes.pressed
+        cells, following = self._cells[tick], _next_rows(pressed, tick)
+        stale = (pressed != (cells != EMPTY)) | (pressed & (following != self._next[tick]))
+        self._next[tick] = following
+        masked = (stale.any(1) | self._changed)[:, None] & pressed & ~lanes.required
+        shares = np.c_[brief.wishes.share("inverse"), brief.wishes.share("short_ln")]
+        return HoldTask(
+            grid=self.grid,
+            rows=Rows(tick, np.where(pressed, cells.clip(TAP), EMPTY).astype(np.int16)),
+            row_holds=lanes.counts[:, 1],
+            masked=masked,
+            shortest=0
+            if (shares >= 0).any()
+            else (24, 12, 6, 0)[np.searchsorted((2, 2.7, 4), brief.stars, "right")],
+            conditions=lanes.conditions,
+            shares=shares,
+            zone=lanes.zone,
+            rng=brief.rng,
+        )
+
+    def finish_round(self, rows: Rows) -> float:
+        """Takes the filled rows, and gives their rating."""
+        brief = self.brief
+        self._cells = self._kept_cells.copy()
+        self._cells[rows.tick] = rows.cells
+        new = np.where(self._kept_cells[rows.tick] == EMPTY, rows.cells, EMPTY)
+        notes = playable(Rows(rows.tick, new).to_notes(self.grid), brief.kept)
+        if not len(brief.kept) and not brief.closed.any():
+            notes = with_every_lane_used(notes)
+        rating = brief.rate(notes)
+        if abs(rating - brief.goal) < self.best_error:
+            self.best, self.best_error = notes, abs(rating - brief.goal)
+        return rating

@@ -1,0 +1,154 @@
+"""The one way in to the models. It works on notes and samples, and touches no chart files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lanesmith.charting import pipeline, rewriting
+from lanesmith.charting.brief import Brief, plan_noise
+from lanesmith.charting.looks import wishes_for
+from lanesmith.charting.model import Model
+from lanesmith.charting.song import Song, understand
+from lanesmith.charting.targets import Look, Made, Progress, Rewrite, Target
+from lanesmith.charting.translating import translation_brief
+from lanesmith.listening.decoding import SAMPLE_RATE
+from lanesmith.listening.spectrogram import spectrogram
+from lanesmith.models.device import best_device, low_precision
+from lanesmith.models.store import SHIPPED
+from lanesmith.models.style import AXES, measure_style
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.grid import BeatGrid
+from lanesmith_osu.notes import Notes
+from lanesmith_osu.stars import star_rating
+from lanesmith_osu.timing import Timing
+
+# A chart further than this from its request says so.
+_STAR_MISS, _STYLE_MISS = 0.1, 0.05
+
+
+def _quiet(share: float, doing: str) -> None:
+    """The progress callback of those who want none."""
+
+
+def _generators(seed: int, count: int) -> list[np.random.Generator]:
+    return np.random.default_rng(seed % 2**64).spawn(count)
+
+
+class Engine:
+    def __init__(self, model: Model, description: str) -> None:
+        self.model, self.description, self.device = model, description, model.device
+
+    @classmethod
+    def load(cls, model: Path | None = None, device: str | None = None) -> Engine:
+        """The shipped weights by default, on CUDA or MPS where there is one."""
+        folder = model or SHIPPED
+        loaded = Model.load(folder, torch.device(device) if device else best_device())
+        return cls(loaded, "the shipped weights" if folder == SHIPPED else str(folder))
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        # Not inference mode, in which autocast converts the weights anew for every pass.
+        with torch.no_grad(), low_precision(self.device):
+            yield
+
+    def listen(
+        self, samples: np.ndarray | None, timing: Timing, length_ms: float | None = None
+    ) -> Song:
+        """Understands a song, once. A chart without audio gives `length_ms` instead."""
+        if samples is not None:
+            length_ms = max(length_ms or 0, len(samples) * 1000 / SAMPLE_RATE)
+        spectrum = None if samples is None else spectrogram(samples)
+        return understand(self.model.rhythm, spectrum, BeatGrid.over(timing, length_ms or 1))
+
+    def generate(
+        self,
+        song: Song,
+        targets: Sequence[Target],
+        seed: int,
+        guides: Sequence[Notes] = (),
+        progress: Progress | None = None,
+    ) -> list[Made]:
+        """New charts. Each follows the rhythm of the one among `guides` nearest to its stars."""
+        shared, *own = _generators(seed, 1 + len(targets))
+        noise, briefs = plan_noise(song, shared), []
+        rated = [(star_rating(guide), guide) for guide in guides if self._covers(guide, song)]
+        with self._running():
+            for target, rng in zip(targets, own, strict=True):
+                keys, stars = target.keys, target.stars
+                wishes = wishes_for(self.model, song.grid, keys, stars, target.look, target.fade)
+                guide = min(rated, key=lambda pair: abs(pair[0] - stars))[1] if rated else None
+                briefs.append(Brief(song, keys, stars, wishes, rng, noise, stars, guide=guide))
+            charts = pipeline.write(self.model, briefs, progress or _quiet)
+        if not all(len(notes) for notes in charts):
+            raise InputError("the song has too little sound to place notes on")
+        return [self._made(notes, brief) for notes, brief in zip(charts, briefs, strict=True)]
+
+    def rewrite(
+        self,
+        song: Song,
+        notes: Notes,
+        rewrite: Rewrite,
+        seed: int,
+        candidates: int = 1,
+        progress: Progress | None = None,
+    ) -> list[Made]:
+        """Whole charts, in which only what `rewrite` opens is new."""
+        with self._running():
+            seeds = _generators(seed, candidates)
+            briefs, beyond = rewriting.rewrite_briefs(self.model, song, notes, rewrite, seeds)
+            charts = [
+                part + beyond for part in pipeline.write(self.model, briefs, progress or _quiet)
+            ]
+        timing = song.grid.timing
+        return [Made(chart, star_rating(chart), measure_style(chart, timing)) for chart in charts]
+
+    def gaps(self, song: Song, notes: Notes) -> list[tuple[float, float]]:
+        """Stretches with music but no notes."""
+        return rewriting.gaps(song, notes)
+
+    def translate(
+        self,
+        song: Song,
+        notes: Notes,
+        keys: int,
+        seed: int,
+        look: Look = Look(),  # noqa: B008 (it is immutable)
+        stars: float | None = None,
+        progress: Progress | None = None,
+    ) -> Made:
+        """The same rhythm for other keys or another look; with `stars`, easier or harder."""
+        with self._running():
+            (rng,) = _generators(seed, 1)
+            brief = translation_brief(self.model, song, notes, keys, look, stars, rng)
+            (translated,) = pipeline.write(self.model, [brief], progress or _quiet)
+        return self._made(translated, brief)
+
+    @staticmethod
+    def _covers(guide: Notes, song: Song) -> bool:
+        """An unfinished chart would tell the new one to stop where it does."""
+        empty = sum(end - start for start, end in rewriting.gaps(song, guide))
+        return len(guide) > 0 and empty < 0.25 * song.grid.length_ms
+
+    def _made(self, notes: Notes, brief: Brief) -> Made:
+        grid, remarks = brief.song.grid, []
+        stars, style = star_rating(notes), measure_style(notes, grid.timing)
+        if abs(stars - brief.stars) > max(_STAR_MISS, brief.tolerance):
+            remarks.append(
+                f"This song can't carry {brief.stars:g} stars in that style; "
+                f"the nearest is {stars:.2f}."
+            )
+        real = self.model.real_styles(brief.keys, brief.stars)
+        asked = brief.wishes.shares[grid.bar_at(notes.start)].mean(0)
+        for axis, share in zip(AXES, asked.tolist(), strict=True):
+            if abs(style[axis] - share) > _STYLE_MISS:
+                low, _, high = real[axis]
+                remarks.append(
+                    f"{axis} {share:.2f} doesn't fit this song with the rest of the request; the "
+                    f"nearest is {style[axis]:.2f} (real charts have {low:.2f} to {high:.2f})."
+                )
+        return Made(notes, stars, style, tuple(remarks))

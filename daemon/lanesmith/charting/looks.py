@@ -1,0 +1,105 @@
+"""From a look (axes, presets and examples) to what each bar is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lanesmith.charting.model import Model
+from lanesmith.charting.presets import PRESETS
+from lanesmith.charting.targets import Example, Fade, Look
+from lanesmith.models.style import AXES, measure_style
+from lanesmith.models.tokens import Rows
+from lanesmith.noter.lanes import HABITS, habit_patches
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.grid import BeatGrid
+
+ZONE_BARS = 4
+_PATCHES = 1024
+_FEWEST_HOLDS = 8  # fewer say nothing about how a mapper writes them
+
+
+@dataclass
+class Wishes:
+    """For each bar."""
+
+    shares: np.ndarray  # by axis; NaN leaves it to the models
+    habits: np.ndarray
+    zone: np.ndarray  # the shares are met within each zone
+
+    def share(self, axis: str) -> np.ndarray:
+        return self.shares[:, AXES.index(axis)]
+
+    def vary_by_bar(self) -> None:
+        self.zone = np.arange(len(self.zone)) // ZONE_BARS
+
+
+def habits_of(model: Model, rows: Rows, grid: BeatGrid) -> np.ndarray:
+    patches = habit_patches(rows, grid, _PATCHES, np.random.default_rng(0))
+    return model.lanes.habits(torch.from_numpy(patches).to(model.device)).float().cpu().numpy()
+
+
+def style_shown_by(example: Example) -> dict[str, float]:
+    style = measure_style(example.notes, example.timing)
+    if example.notes.is_hold.sum() < _FEWEST_HOLDS:
+        del style["inverse"], style["short_ln"]
+    return style
+
+
+def _resolve(
+    model: Model, look: Look, typical: Mapping[str, float]
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The look's shares (NaN where it has none) and its style vector."""
+    if unknown := [name for name in look.presets if name not in PRESETS]:
+        raise InputError(f"no preset named {unknown[0]!r} (presets: {', '.join(PRESETS)})")
+    if any(not len(example.notes) for example in look.like):
+        raise InputError("a chart to take the style from has no notes")
+    mix = [(PRESETS[name], weight) for name, weight in look.presets.items()]
+    mix += [(style_shown_by(example), example.weight) for example in look.like]
+    total = sum(weight for _, weight in mix) or 1
+    style = {
+        axis: sum(weight * part.get(axis, typical[axis]) for part, weight in mix) / total
+        for axis in AXES
+        if any(axis in part for part, _ in mix)
+    } | dict(look.style)
+    habits = None
+    for example in look.like:
+        grid = BeatGrid.over(example.timing, float(example.notes.end.max()) + 1000)
+        own = habits_of(model, Rows.from_notes(example.notes, grid), grid) * example.weight / total
+        habits = own if habits is None else habits + own
+    return np.array([style.get(axis, np.nan) for axis in AXES]), habits
+
+
+def wishes_for(
+    model: Model,
+    grid: BeatGrid,
+    keys: int,
+    stars: float,
+    look: Look,
+    fade: Fade | None = None,
+    own_style: Mapping[str, float] | None = None,
+    own_habits: np.ndarray | None = None,
+) -> Wishes:
+    """A chart that is being rewritten gives its own style and habits, for what the look omits."""
+    typical = {axis: levels[1] for axis, levels in model.real_styles(keys, stars).items()}
+    typical |= own_style or {}
+    usual = np.array([typical[axis] for axis in AXES])
+    usual_habits = np.zeros(HABITS) if own_habits is None else own_habits
+    looks = [_resolve(model, part, typical) for part in (look, fade.to if fade else look)]
+    shares = np.array([part for part, _ in looks])
+    habits = np.array([usual_habits if part is None else part for _, part in looks])
+    # Holds are always counted out, so their share is never left open.
+    is_set = ~np.isnan(shares).all(0) | (np.array(AXES) == "ln")
+    if not shares[:, AXES.index("ln")].max() >= 0 and (np.nan_to_num(shares[:, 1:3]) > 0).any():
+        usual[AXES.index("ln")] = max(typical["ln"], 0.15)  # a kind of hold was asked for
+    shares = np.where(is_set & np.isnan(shares), usual, shares)
+    middles = (grid.bar_edges[1:] + grid.bar_edges[:-1]) / 2
+    faded = np.interp(middles, [fade.start_ms, fade.end_ms], [0, 1]) if fade else middles * 0
+    mix = np.c_[1 - faded, faded]
+    wishes = Wishes(mix @ shares, (mix @ habits).astype(np.float32), np.zeros(grid.bars, int))
+    if fade:
+        wishes.vary_by_bar()
+    return wishes

@@ -1,0 +1,139 @@
+"""Plan, rhythm, lanes, holds, and round after round until the stars are met."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from lanesmith.charting.brief import Brief
+from lanesmith.charting.draft import Draft
+from lanesmith.charting.model import Model
+from lanesmith.charting.recall import recall
+from lanesmith.charting.targets import Progress
+from lanesmith.models.device import moved
+from lanesmith.models.style import AXES
+from lanesmith.noter.hearing import Heard, describe_beats
+from lanesmith.noter.hold_sampling import sample_holds
+from lanesmith.noter.lane_sampling import LaneTask, sample_lanes
+from lanesmith.noter.picking import BeatChooser
+from lanesmith.planner.model import describe_request
+from lanesmith.planner.sampling import sample_plans
+from lanesmith_osu.notes import Notes
+
+RHYTHM_DOUBT = 0.7
+SECOND_PASS = True
+LANE_STRIDE = 32
+_MOST_ROUNDS = 16
+_REPLAN_BEYOND = 0.3  # an intensity past this no longer suits the plan it was applied to
+_MOST_REPLANS = 3
+_WIDEST_INTENSITY = 2.5
+_BEATS_AT_ONCE = 6000  # bounds memory on marathons
+
+
+def _plan(model: Model, drafts: Sequence[Draft]) -> None:
+    def requests(draft: Draft) -> np.ndarray:
+        shares = draft.brief.wishes.shares
+        kinds, kind = np.unique(np.nan_to_num(shares, nan=-1), axis=0, return_inverse=True)
+        styles = ({a: v for a, v in zip(AXES, row, strict=True) if v >= 0} for row in kinds)
+        return np.stack([describe_request(draft.description, style) for style in styles])[kind]
+
+    columns = [
+        (draft.brief.song.music, requests(draft), draft.brief.given_plan, draft.brief.plan_noise)
+        for draft in drafts
+    ]
+    plans = sample_plans(model.planner, *map(np.stack, zip(*columns, strict=True)))
+    for draft, plan in zip(drafts, plans, strict=True):
+        draft.plan = plan
+
+
+def _score_rhythm(
+    model: Model, drafts: Sequence[Draft], contexts: Sequence[np.ndarray]
+) -> list[tuple[np.ndarray, ...]]:
+    song = drafts[0].brief.song
+    told = [draft.conditions(RHYTHM_DOUBT)[song.grid.bar_of_beat] for draft in drafts]
+    inputs = [[describe_beats(song.grid)] * len(drafts), told, contexts]
+    scores = model.rhythm(
+        Heard(*(part.expand(len(drafts), -1, -1) for part in song.heard)),
+        *moved([torch.from_numpy(np.stack(part)) for part in inputs], model.device),
+    )
+    return list(zip(*(part.cpu().numpy() for part in scores), strict=True))
+
+
+def _arrange(model: Model, drafts: Sequence[Draft]) -> None:
+    """The plan, then two passes of the rhythm stream: rows, and accents given those rows."""
+    _plan(model, drafts)
+    tokens = model.rhythm.tokens.cpu().numpy()
+    first = _score_rhythm(model, drafts, [draft.context() for draft in drafts])
+    for draft, (row, size, holds, token) in zip(drafts, first, strict=True):
+        brief = draft.brief
+        token = token + brief.variety * brief.rng.gumbel(size=token.shape).astype(np.float32)
+        draft.chooser = BeatChooser(row, token, tokens, draft.grid, brief.open, brief.required)
+        draft.size_logits, draft.hold_logits = size, holds
+    if not SECOND_PASS:
+        return
+    rows = [draft.choose_rows() for draft in drafts]
+    second = _score_rhythm(model, drafts, [d.context(r) for d, r in zip(drafts, rows, strict=True)])
+    for draft, chosen, (_, size, holds, _) in zip(drafts, rows, second, strict=True):
+        draft.size_logits[chosen], draft.hold_logits[chosen] = size[chosen], holds[chosen]
+
+
+def _fill_lanes(model: Model, lanes: Sequence[LaneTask]) -> None:
+    for keys in sorted({task.pressed.shape[1] for task in lanes}):
+        tasks = [task for task in lanes if task.pressed.shape[1] == keys]
+        # Few rows are quick to compute, and then the number of passes sets the time.
+        is_short = sum(task.masked.sum() for task in tasks) < 10 * LANE_STRIDE
+        sample_lanes(model.lanes, tasks, LANE_STRIDE // 2 if is_short else LANE_STRIDE)
+
+
+def _fill(model: Model, drafts: Sequence[Draft]) -> list[float]:
+    """One round of lanes and holds. Gives each draft's rating."""
+    lanes = [draft.lane_task() for draft in drafts]
+    _fill_lanes(model, lanes)
+    for draft, task in zip(drafts, lanes, strict=True):
+        recall(task, draft.brief.song.repeats, draft.bar_luck)
+    _fill_lanes(model, lanes)
+    holds = [draft.hold_task(task) for draft, task in zip(drafts, lanes, strict=True)]
+    sample_holds(model.holds, holds)
+    return [draft.finish_round(task.rows) for draft, task in zip(drafts, holds, strict=True)]
+
+
+def _fit(model: Model, drafts: list[Draft], progress: Progress) -> None:
+    stale = drafts
+    gain = dict.fromkeys(drafts, 1.0)
+    last_miss = dict.fromkeys(drafts, 0.0)
+    for number in range(_MOST_ROUNDS):
+        if stale:
+            progress(1 - 0.6**number, "Planning")
+            _arrange(model, stale)
+        progress(1 - 0.75 * 0.6**number, "Fitting the stars" if number else "Placing notes")
+        ratings, stale = _fill(model, drafts), []
+        for draft, rating in zip(drafts, ratings, strict=True):
+            miss = float(np.log((draft.brief.goal + 0.1) / (rating + 0.1)))
+            if number:
+                gain[draft] *= 1.3 if miss * last_miss[draft] > 0 else 0.55
+            last_miss[draft] = miss
+            intensity = draft.intensity + np.clip(gain[draft] * miss, -0.8, 0.8)
+            draft.intensity = float(np.clip(intensity, -_WIDEST_INTENSITY, _WIDEST_INTENSITY))
+            if number < _MOST_REPLANS and abs(draft.intensity) > _REPLAN_BEYOND:
+                draft.lift, draft.intensity, gain[draft] = draft.lift + draft.intensity, 0, 1 / 1.3
+                stale.append(draft)
+        drafts = [draft for draft in drafts if draft.best_error > draft.brief.tolerance]
+        stale = [draft for draft in stale if draft in drafts]
+        if not drafts:
+            break
+
+
+def write(model: Model, briefs: Sequence[Brief], progress: Progress) -> list[Notes]:
+    """The notes for briefs on one song."""
+    at_once, written = max(1, _BEATS_AT_ONCE // briefs[0].song.grid.beats), []
+    for first in range(0, len(briefs), at_once):
+        drafts = [Draft(brief) for brief in briefs[first : first + at_once]]
+
+        def report(share: float, doing: str, done: int = first, count: int = len(drafts)) -> None:
+            progress((done + share * count) / len(briefs), doing)
+
+        _fit(model, drafts, report)
+        written += [draft.best for draft in drafts]
+    return written

@@ -1,0 +1,113 @@
+"""Filling masked rows with lane patterns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lanesmith.models.style import JACK_MS
+from lanesmith.noter.lanes import BEFORE, LaneModel, patterns, row_windows
+from lanesmith.noter.passes import Batch, Steering, offsets, sliced, strided_passes
+from lanesmith_osu.grid import BeatGrid
+
+TEMPERATURE = 0.9
+_TOO_FAST_MS = 45  # no finger presses a key twice in this time
+_BALANCE = 2.0  # logits against a lane that is used twice as much as the rest
+_PULL = 2.5
+
+
+@dataclass
+class LaneTask:
+    """One chart's rows. `pressed` is filled in where `masked`."""
+
+    grid: BeatGrid
+    tick: np.ndarray
+    counts: np.ndarray  # notes and holds
+    pressed: np.ndarray
+    masked: np.ndarray
+    required: np.ndarray  # rows by lanes: must have a note
+    closed: np.ndarray  # rows by lanes: may not get a new one
+    centre: np.ndarray  # where from 0 to 1 the row should lie; NaN for anywhere
+    # For each bar:
+    conditions: np.ndarray
+    habits: np.ndarray
+    jack: np.ndarray  # NaN for any share
+    zone: np.ndarray
+    rng: np.random.Generator
+
+
+def _preferences(task: LaneTask, rows: np.ndarray, choices: np.ndarray) -> np.ndarray:
+    """Rows by patterns: logits that rule out what doesn't fit, and draw towards `centre`."""
+    size, required = choices.sum(1), task.required[rows]
+    wrong = (task.closed[rows] & ~required) @ choices.T + required @ (1 - choices).T
+    wrong += size != task.counts[rows, :1]
+    centres = choices @ np.linspace(0, 1, choices.shape[1], dtype=np.float32) / size.clip(1)
+    away = np.nan_to_num(np.abs(centres - task.centre[rows, None]))
+    return -1e4 * wrong - _PULL * 2 * away
+
+
+def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> None:
+    """Fills the masked rows of charts that have one key count, all in the same passes."""
+    tasks = [task for task in tasks if task.masked.any()]
+    if not tasks:
+        return
+    device, keys = model.place.device, tasks[0].pressed.shape[1]
+    masked = [np.flatnonzero(task.masked) for task in tasks]
+    starts = offsets([len(task.tick) for task in tasks])
+    batch = Batch([strided_passes(rows, stride) for rows in masked], device)
+    most = max(task.counts[rows, 0].max() for task, rows in zip(tasks, masked, strict=True))
+    table = patterns(keys)[patterns(keys).sum(1) <= most].astype(np.float32)
+    zones = max(int(task.zone.max()) for task in tasks) + 1
+    windows, columns = [], []
+    for number, (task, rows) in enumerate(zip(tasks, masked, strict=True)):
+        fixed, index = row_windows(task.tick, task.counts, task.grid, task.conditions, rows)
+        times = task.grid.time_of(task.tick)
+        bar, apart = task.grid.bar_at(times[rows]), np.abs(times[index] - times[rows, None])
+        windows.append(fixed)
+        columns.append(
+            (
+                np.where(index >= 0, index + starts[number], 0),
+                task.habits[bar],
+                _preferences(task, rows, table),
+                task.rng.gumbel(size=(len(rows), len(table))),
+                apart < _TOO_FAST_MS,
+                apart[:, [BEFORE - 1, BEFORE + 1]] <= JACK_MS,
+                task.jack[bar] * task.counts[rows, 0],
+                task.zone[bar] + number * zones,
+                np.arange(len(tasks)) == np.full((len(rows), 1), number),
+            )
+        )
+    fixed = batch.gather_windows(windows)
+    index, habits, preference, noise, too_fast, jackable, jacks, group, chart = map(
+        batch.gather, zip(*columns, strict=True)
+    )
+    known = [(2 * task.pressed - 1) * ~task.masked[:, None] for task in tasks]
+    state = torch.tensor(np.vstack([np.zeros(keys), *known]), dtype=torch.float32, device=device)
+    # Starts from a few notes in each lane, so that the first passes are left alone.
+    use = torch.tensor(np.stack([(part > 0).sum(0) + 12.0 for part in known])).float().to(device)
+    choices, steering = torch.from_numpy(table).to(device), Steering(group, len(tasks) * zones, 1)
+    is_steered = any(not np.isnan(task.jack).all() for task in tasks)
+    for part in batch.passes:
+        signs = state[index[part]]
+        logits = model(sliced(fixed, part), signs, habits[part], choices) / TEMPERATURE
+        with torch.autocast(device.type, enabled=False):
+            pressed, whose = signs.clamp(min=0), chart[part].float()
+            crowded = _BALANCE * whose @ (use / use.mean(1, keepdim=True) - 1)
+            clash = (pressed * too_fast[part, :, None]).sum(1)
+            logits = logits + preference[part] - (crowded + 100 * clash) @ choices.T
+            if is_steered:
+                beside = slice(BEFORE - 1, BEFORE + 2, 2)
+                repeats = (pressed[:, beside] * jackable[part, :, None]).sum(1) @ choices.T
+                due = jacks[part] * signs[:, beside, 0].abs().sum(1)
+                excess = (repeats - due[:, None]).nan_to_num()[..., None]
+                chosen = choices[steering.choose(logits, excess, noise[part], part)]
+            else:
+                chosen = choices[(logits + noise[part]).argmax(1)]
+            state[index[part, BEFORE]] = 2 * chosen - 1
+            use += whose.T @ chosen
+    result = (state > 0).cpu().numpy()
+    for task, start in zip(tasks, starts, strict=False):
+        task.pressed[:] = result[start : start + len(task.tick)]
