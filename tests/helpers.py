@@ -98,12 +98,12 @@ class RunningDaemon:
 
 
 @contextmanager
-def running_daemon(home, songs, patience_s=60):
+def running_daemon(home, songs, entry=("-m", "lanesmith"), tosu="", patience_s=60):
     home.mkdir(parents=True, exist_ok=True)
     announcement, output = home / "daemon.json", home / "test-daemon-output.txt"
     announcement.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "lanesmith", "serve", "--port", "0", "--songs", songs]
-    environment = os.environ | {"LANESMITH_HOME": str(home), "LANESMITH_TOSU": ""}
+    command = [sys.executable, *entry, "serve", "--port", "0", "--songs", songs]
+    environment = os.environ | {"LANESMITH_HOME": str(home), "LANESMITH_TOSU": tosu}
     with output.open("wb") as log:
         process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:

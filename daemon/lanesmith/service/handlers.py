@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from lanesmith.charting.presets import PRESETS
 from lanesmith.charting.targets import Progress
 from lanesmith.models.store import list_models
 from lanesmith.models.style import AXES
@@ -30,8 +31,6 @@ def _no_progress(fraction: float, message: str) -> None:
 
 
 def _choices() -> charts.Choices:
-    from lanesmith.charting.presets import PRESETS
-
     models = [folder.name for folder in list_models(home.models_dir())]
     presets = {name: dict(axes) for name, axes in PRESETS.items()}
     return charts.Choices(presets=presets, axes=list(AXES), models=models)
@@ -80,9 +79,9 @@ class Handlers:
         with self._typed_errors():
             return self._generating.generate(request, progress or _no_progress, True, run)
 
-    def warm_up(self) -> None:
+    def warm_up(self, model: str | None = None) -> None:
         with self._typed_errors():
-            self._engines.engine(model_folder(None), _no_progress)
+            self._engines.engine(model_folder(model), _no_progress)
 
     @property
     def loaded(self) -> tuple[str, str] | None:
