@@ -25,7 +25,16 @@ function takeToken() {
 
 function showMessage(title, ...lines) {
   const logo = h("img", { src: "icon.svg", alt: "" });
-  fill(root, h("main.message", {}, logo, h("h1", {}, title), lines.map((line) => h("p", {}, line))));
+  fill(
+    root,
+    h(
+      "main.message",
+      {},
+      logo,
+      h("h1", {}, title),
+      lines.map((line) => h("p", {}, line)),
+    ),
+  );
 }
 
 function showLocked() {
@@ -44,7 +53,8 @@ async function showView() {
   document.getElementById("offline").hidden = true;
   waiting = daemon.state !== "ready";
   if (daemon.state === "refused") return showLocked();
-  if (waiting) return showMessage("Waiting for Lanesmith", "This page connects as soon as it is running.");
+  if (waiting)
+    return showMessage("Waiting for Lanesmith", "This page connects as soon as it is running.");
   const { chart, set } = currentRoute();
   try {
     await (chart ? showChart(root, chart, signal) : showLibrary(root, set, signal));
@@ -52,7 +62,11 @@ async function showView() {
     if (!(error instanceof DaemonError || error instanceof Refused)) throw error;
     if (signal.aborted) return;
     waiting = daemon.state !== "ready";
-    showMessage("This can't be opened", error.message, h("a", { href: linkTo({}) }, "Go to the library"));
+    showMessage(
+      "This can't be opened",
+      error.message,
+      h("a", { href: linkTo({}) }, "Go to the library"),
+    );
   }
 }
 
@@ -67,8 +81,17 @@ function report(error, event) {
 addEventListener("error", (event) => event.error && report(event.error, event));
 addEventListener("unhandledrejection", (event) => report(event.reason, event));
 addEventListener("hashchange", () => (takeToken() ? location.reload() : showView()));
-// A button that kept the focus after a click would take Space and Enter from the shortcuts.
-addEventListener("click", (event) => event.detail && event.target.closest("button, summary")?.blur());
+
+// A control that kept the focus after a click would take keys from the shortcuts.
+let byPointer = false;
+addEventListener("pointerdown", () => (byPointer = true), true);
+addEventListener("keydown", () => (byPointer = false), true);
+for (const [type, controls] of [
+  ["click", ".editor :is(button, summary)"],
+  ["change", ".editor :is(select, [type=range], [type=checkbox])"],
+]) {
+  addEventListener(type, (event) => byPointer && event.target.closest(controls)?.blur());
+}
 
 daemon.addEventListener("state", () => {
   document.getElementById("offline").hidden = daemon.state !== "offline";

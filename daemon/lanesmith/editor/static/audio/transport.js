@@ -16,7 +16,8 @@ function makeClick(context) {
   buffer.copyToChannel(
     Float32Array.from({ length: buffer.length }, (_, index) => {
       const seconds = index / context.sampleRate;
-      const tone = (hertz, decay) => Math.sin(2 * Math.PI * hertz * seconds) * Math.exp(-seconds / decay);
+      const tone = (hertz, decay) =>
+        Math.sin(2 * Math.PI * hertz * seconds) * Math.exp(-seconds / decay);
       return 0.45 * tone(1900, 0.008) + 0.25 * tone(3700, 0.004) + 0.3 * tone(620, 0.012);
     }),
     0,
@@ -75,12 +76,21 @@ export class Transport {
   play(notes) {
     this.pause();
     this.#context.resume();
+    this.#skew = null;
     const from = this.#position;
     const at = this.#context.currentTime + START_DELAY_S;
     const clicks = new GainNode(this.#context);
     clicks.connect(this.#hits);
     const timer = setInterval(() => this.#bookClicks(), BOOKING_INTERVAL_MS);
-    this.#run = { from, at, clicks, timer, notes, bookedTo: from, source: this.#startSong(from, at) };
+    this.#run = {
+      from,
+      at,
+      clicks,
+      timer,
+      notes,
+      bookedTo: from,
+      source: this.#startSong(from, at),
+    };
     this.#bookClicks();
   }
 

@@ -62,7 +62,9 @@ export class Field {
     const { y } = this.#pointer;
     const beyond = y - clamp(y, SCROLL_MARGIN_PX, this.surface.height - SCROLL_MARGIN_PX);
     if (!beyond || this.session.transport.playing) return;
-    this.session.seek(this.session.transport.time() - (clamp(beyond, -80, 80) * 0.4) / preferences.zoom);
+    this.session.seek(
+      this.session.transport.time() - (clamp(beyond, -80, 80) * 0.4) / preferences.zoom,
+    );
     this.#gesture.move(this.#locate(this.#pointer));
   }
 
@@ -76,7 +78,8 @@ export class Field {
     const [note] = touching(document.notes, time - reach, time + reach)
       .filter((each) => each.lane === lane)
       .sort((a, b) => distance(a) - distance(b));
-    const onTail = note && isHold(note) && note.end - time < Math.min(reach, (note.end - note.start) / 2);
+    const onTail =
+      note && isHold(note) && note.end - time < Math.min(reach, (note.end - note.start) / 2);
     const tick = Math.max(0, timing.snap(clamp(time, 0, length), preferences.snap));
     return { lane, time, tick, note, onTail, inLanes: lane >= 0 && lane < lanes.keys };
   }
@@ -86,7 +89,11 @@ export class Field {
     const at = this.#locate(this.#pointer);
     const editing = this.session.tool === "notes" && at.inLanes;
     if (event.button === 2 && editing && at.note) {
-      this.session.edit("Delete", this.session.selected.has(at.note) ? [...this.session.selected] : [at.note], []);
+      this.session.edit(
+        "Delete",
+        this.session.selected.has(at.note) ? [...this.session.selected] : [at.note],
+        [],
+      );
     }
     if (event.button !== 0) return;
     this.session.checkEditable();
@@ -102,7 +109,8 @@ export class Field {
     const point = (this.#pointer = this.surface.point(event));
     const gesture = this.#gesture;
     if (!gesture) return this.#hover(this.#locate(point));
-    gesture.dragged ||= Math.hypot(point.x - gesture.origin.x, point.y - gesture.origin.y) > DRAG_PX;
+    gesture.dragged ||=
+      Math.hypot(point.x - gesture.origin.x, point.y - gesture.origin.y) > DRAG_PX;
     if (gesture.dragged) gesture.move(this.#locate(point));
   }
 
@@ -131,7 +139,10 @@ export class Field {
   }
 
   #sectionEdge(time) {
-    return this.session.range?.findIndex((edge) => Math.abs(edge - time) * preferences.zoom < EDGE_PX) ?? -1;
+    return (
+      this.session.range?.findIndex((edge) => Math.abs(edge - time) * preferences.zoom < EDGE_PX) ??
+      -1
+    );
   }
 
   #selectSection(from, event) {
@@ -180,8 +191,15 @@ export class Field {
       const travel = at.time - from.time;
       // A sideways drag leaves the time alone, even for a note that is off the chosen snap.
       const level = Math.abs(travel) * preferences.zoom < 2 * DRAG_PX;
-      const shift = level ? 0 : timing.snap(from.note.start + travel, preferences.snap) - from.note.start;
-      return moved(timing, notes, clamp(at.lane, 0, this.session.chart.keys - 1) - from.lane, shift);
+      const shift = level
+        ? 0
+        : timing.snap(from.note.start + travel, preferences.snap) - from.note.start;
+      return moved(
+        timing,
+        notes,
+        clamp(at.lane, 0, this.session.chart.keys - 1) - from.lane,
+        shift,
+      );
     });
     return { move, end: (dragged) => (dragged ? end() : this.#clickOn(from.note, event)) };
   }

@@ -16,7 +16,8 @@ const HINTS = {
   notes: "Click to add, drag up for a hold. Drag a note or its tail. Right-click deletes.",
 };
 
-export const chooseTool = (session, tool) => session.update({ tool, sketch: null }, "controls", "sketch");
+export const chooseTool = (session, tool) =>
+  session.update({ tool, sketch: null }, "controls", "sketch");
 
 export function setSnap(session, snap) {
   setPreferences({ snap });
@@ -33,10 +34,29 @@ function tools(session) {
   );
   choice.classList.add("wide");
   const hint = h("p.hint");
-  const snap = dropdown(DIVISORS.map((divisor) => [divisor, `1/${divisor}`]), preferences.snap, (value) => setSnap(session, Number(value)));
-  const zoom = [iconButton("minus", "Zoom out (-)", () => zoomBy(session, 0.8)), iconButton("plus", "Zoom in (+)", () => zoomBy(session, 1.25))];
-  const lock = button("", "lock", h("span"), () => toggleLocks(session), "Locked notes survive regeneration (L)");
-  const remove = button("", "trash", "Delete", () => deleteSelection(session), "Delete the selected notes (Del)");
+  const snap = dropdown(
+    DIVISORS.map((divisor) => [divisor, `1/${divisor}`]),
+    preferences.snap,
+    (value) => setSnap(session, Number(value)),
+  );
+  const zoom = [
+    iconButton("minus", "Zoom out (-)", () => zoomBy(session, 0.8)),
+    iconButton("plus", "Zoom in (+)", () => zoomBy(session, 1.25)),
+  ];
+  const lock = button(
+    "",
+    "lock",
+    h("span"),
+    () => toggleLocks(session),
+    "Locked notes survive regeneration (L)",
+  );
+  const remove = button(
+    "",
+    "trash",
+    "Delete",
+    () => deleteSelection(session),
+    "Delete the selected notes (Del)",
+  );
   session.watch(["controls"], () => {
     choice.show((tool) => tool === session.tool);
     hint.textContent = HINTS[session.tool];
@@ -45,9 +65,16 @@ function tools(session) {
   session.watch(["selection"], () => {
     const notes = [...session.selected];
     lock.disabled = remove.disabled = !notes.length;
-    lock.lastChild.textContent = notes.length && notes.every((note) => note.locked) ? "Unlock" : "Lock";
+    lock.lastChild.textContent =
+      notes.length && notes.every((note) => note.locked) ? "Unlock" : "Lock";
   });
-  return panel("Edit", choice, hint, h(".row", {}, field("Snap", snap), zoom), h(".row.even", {}, lock, remove));
+  return panel(
+    "Edit",
+    choice,
+    hint,
+    h(".row", {}, field("Snap", snap), zoom),
+    h(".row.even", {}, lock, remove),
+  );
 }
 
 function style(session) {
@@ -68,7 +95,13 @@ function problems(session) {
   const row = ({ message, time_ms: time, severity }) =>
     time === null
       ? h(`.finding.${severity}`, {}, message)
-      : h(`button.finding.${severity}`, { onclick: () => session.seek(time) }, h("time", {}, formatTime(time)), " ", message);
+      : h(
+          `button.finding.${severity}`,
+          { onclick: () => session.seek(time) },
+          h("time", {}, formatTime(time)),
+          " ",
+          message,
+        );
   session.watch(["analysis"], () => {
     const serious = (found) => found.severity === "problem";
     const found = session.analysis.problems.toSorted((a, b) => serious(b) - serious(a));
@@ -86,5 +119,12 @@ function problems(session) {
 export function inspector(session) {
   const sound = h(".stack");
   session.watch(["controls"], () => fill(sound, volumeSliders(session)));
-  return h("aside.side", {}, tools(session), panel("Sound", sound), style(session), problems(session));
+  return h(
+    "aside.side",
+    {},
+    tools(session),
+    panel("Sound", sound),
+    style(session),
+    problems(session),
+  );
 }

@@ -27,11 +27,19 @@ async function propose(session, label, method, params, range = null) {
     return { ...candidate, added, removed, notes: patched(notes, removed, added) };
   });
   if (list.every(({ added, removed }) => !added.length && !removed.length)) {
-    throw new Refused(result.remarks[0] ?? list[0]?.remarks[0] ?? "Nothing came out different. Try a longer section, or unlock some notes.");
+    throw new Refused(
+      result.remarks[0] ??
+        list[0]?.remarks[0] ??
+        "Nothing came out different. Try a longer section, or unlock some notes.",
+    );
   }
   const ranges = [range ?? spanOf(list.flatMap(({ added, removed }) => [...added, ...removed]))];
   const stars = session.candidates?.stars ?? session.analysis.stars; // the original's
-  session.update({ candidates: { label, ranges, list, stars, shown: 0 }, sketch: null, drawing: false }, "proposal", "curves");
+  session.update(
+    { candidates: { label, ranges, list, stars, shown: 0 }, sketch: null, drawing: false },
+    "proposal",
+    "curves",
+  );
   const [start, end] = ranges[0];
   const now = session.transport.time();
   if (now < start || now >= end) session.seek(start);
@@ -42,11 +50,13 @@ function spanOf(notes) {
   return [starts[0], starts.at(-1) + 1];
 }
 
-const chosenLanes = (session) => (session.lanes.size < session.chart.keys ? [...session.lanes] : null);
+const chosenLanes = (session) =>
+  session.lanes.size < session.chart.keys ? [...session.lanes] : null;
 
 /** `look(span)` gives the style fields. */
 export function regenerate(session, look, harder = 0) {
-  if (!session.range) throw new Refused("Select a section first: drag over the lanes, or press Shift+↑.");
+  if (!session.range)
+    throw new Refused("Select a section first: drag over the lanes, or press Shift+↑.");
   const [start_ms, end_ms] = session.range;
   const params = { start_ms, end_ms, harder, lanes: chosenLanes(session), ...look(session.range) };
   return propose(session, "Regenerate", "regenerate_section", params, session.range);
@@ -54,16 +64,30 @@ export function regenerate(session, look, harder = 0) {
 
 /** Rewrites the bars that have been drawn over. */
 export function followCurves(session) {
-  const times = Object.values(session.drawnCurves).flatMap((points) => [points[0][0], points.at(-1)[0]]);
+  const times = Object.values(session.drawnCurves).flatMap((points) => [
+    points[0][0],
+    points.at(-1)[0],
+  ]);
   if (!times.length) throw new Refused("Draw on the curve first.");
   const edges = session.barEdges.map(Math.floor);
-  const range = [edges[session.barAt(Math.min(...times))], edges[session.barAt(Math.max(...times)) + 1]];
-  const params = { start_ms: range[0], end_ms: range[1], lanes: chosenLanes(session), curves: session.drawnCurves };
+  const range = [
+    edges[session.barAt(Math.min(...times))],
+    edges[session.barAt(Math.max(...times)) + 1],
+  ];
+  const params = {
+    start_ms: range[0],
+    end_ms: range[1],
+    lanes: chosenLanes(session),
+    curves: session.drawnCurves,
+  };
   return propose(session, "Follow curves", "regenerate_section", params, range);
 }
 
 export function complete(session, look, params) {
-  return propose(session, "Complete", "complete", { ...params, ...look([params.from_ms ?? 0, session.length]) });
+  return propose(session, "Complete", "complete", {
+    ...params,
+    ...look([params.from_ms ?? 0, session.length]),
+  });
 }
 
 /** -1 is the original. */
@@ -87,4 +111,5 @@ export function discardCandidates(session) {
   session.update({ candidates: null }, "proposal");
 }
 
-export const countIn = (notes, ranges) => ranges.reduce((sum, range) => sum + starting(notes, ...range).length, 0);
+export const countIn = (notes, ranges) =>
+  ranges.reduce((sum, range) => sum + starting(notes, ...range).length, 0);

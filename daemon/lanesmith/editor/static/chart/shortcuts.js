@@ -11,14 +11,23 @@ import { chooseTool, setSnap } from "./inspector.js";
 import { discardCandidates, followCurves, keepCandidate, showCandidate } from "./rewriting.js";
 import { RATES, setRate, toggleDrawing, togglePlaying } from "./timeline.js";
 
-const GLYPHS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", " ": "Space", Escape: "Esc" };
+const GLYPHS = {
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  " ": "Space",
+  Escape: "Esc",
+};
 const DIGITS = [..."123456789"];
 
 function nameOf(event) {
   // By position, since Shift and some layouts put other signs on the digit keys.
   const digit = /^Digit([1-9])$/.exec(event.code)?.[1];
   // Letters of other alphabets go by position too.
-  const letter = /^\p{L}$/u.test(event.key) && (/[a-z]/i.test(event.key) ? event.key.toUpperCase() : event.code.slice(3));
+  const letter =
+    /^\p{L}$/u.test(event.key) &&
+    (/[a-z]/i.test(event.key) ? event.key.toUpperCase() : event.code.slice(3));
   const typed = event.getModifierState("AltGraph") ? null : digit || letter;
   const key = typed || (GLYPHS[event.key] ?? event.key);
   if (event.getModifierState("AltGraph")) return key;
@@ -26,14 +35,16 @@ function nameOf(event) {
   return `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${key}`;
 }
 
-const neighbour = (values, value, step) => values[clamp(values.indexOf(value) + step, 0, values.length - 1)];
+const neighbour = (values, value, step) =>
+  values[clamp(values.indexOf(value) + step, 0, values.length - 1)];
 
 /** Groups of [keys, what they do, action]. The action gets the key's place in its list. */
 function table(session, actions) {
   const { transport, timing } = session;
   const sign = (at) => (at ? -1 : 1);
   const tick = (at) => timing.step(transport.time(), preferences.snap, sign(at));
-  const bar = (at) => timing.step(transport.time(), 1, sign(at) * timing.redAt(transport.time()).meter);
+  const bar = (at) =>
+    timing.step(transport.time(), 1, sign(at) * timing.redAt(transport.time()).meter);
   const extendTo = (time) => {
     session.checkEditable();
     const now = transport.time();
@@ -54,30 +65,70 @@ function table(session, actions) {
       [["Space"], "Play or pause", () => togglePlaying(session)],
       [["↑", "↓"], "One snap on, or back", (at) => session.seek(tick(at))],
       [["PageUp", "PageDown"], "One bar on, or back", (at) => session.seek(bar(at))],
-      [["Home", "End"], "The start, or the last note", (at) => session.seek(at && lastEnd(session.shownNotes))],
+      [
+        ["Home", "End"],
+        "The start, or the last note",
+        (at) => session.seek(at && lastEnd(session.shownNotes)),
+      ],
       [["B"], "Back to the section's start", () => session.seek(session.markedRanges[0]?.[0] ?? 0)],
       [["+", "-", "="], "Zoom", (at) => zoomBy(session, at === 1 ? 0.8 : 1.25)],
-      [[".", ","], "Faster, or slower", (at) => setRate(session, neighbour(RATES, transport.rate, sign(at)))],
+      [
+        [".", ","],
+        "Faster, or slower",
+        (at) => setRate(session, neighbour(RATES, transport.rate, sign(at))),
+      ],
       [["T"], "Test-play from here", actions.testPlay],
     ],
     Sections: [
       [["Shift+↑", "Shift+↓"], "Select by snaps", (at) => extendTo(tick(at))],
       [["Shift+PageUp", "Shift+PageDown"], "Select by bars", (at) => extendTo(bar(at))],
       [["Ctrl+A"], "Select everything", () => session.selectRange(0, Math.ceil(session.length))],
-      [["R", "H", "E"], "Regenerate: same, harder, easier", (at) => actions.regenerate([0, 1, -1][at])],
-      [["→", "←"], "Flip between candidates", (at) => session.candidates && showCandidate(session, session.candidates.shown + sign(at))],
+      [
+        ["R", "H", "E"],
+        "Regenerate: same, harder, easier",
+        (at) => actions.regenerate([0, 1, -1][at]),
+      ],
+      [
+        ["→", "←"],
+        "Flip between candidates",
+        (at) => session.candidates && showCandidate(session, session.candidates.shown + sign(at)),
+      ],
       [["Enter"], "Keep the one shown", () => session.candidates && keepCandidate(session)],
       [["Esc"], "Cancel, discard or deselect", escape],
-      [["D", "F"], "Draw a curve, and follow it", (at) => (at ? followCurves(session) : toggleDrawing(session))],
+      [
+        ["D", "F"],
+        "Draw a curve, and follow it",
+        (at) => (at ? followCurves(session) : toggleDrawing(session)),
+      ],
     ],
     Notes: [
-      [["Q", "W"], "Section tool, or note tool", (at) => chooseTool(session, at ? "notes" : "section")],
-      [["]", "["], "Finer snap, or coarser", (at) => setSnap(session, neighbour(DIVISORS, preferences.snap, sign(at)))],
+      [
+        ["Q", "W"],
+        "Section tool, or note tool",
+        (at) => chooseTool(session, at ? "notes" : "section"),
+      ],
+      [
+        ["]", "["],
+        "Finer snap, or coarser",
+        (at) => setSnap(session, neighbour(DIVISORS, preferences.snap, sign(at))),
+      ],
       [DIGITS, "Add or remove a note at the playhead", (lane) => edits.toggleNote(session, lane)],
-      [DIGITS.map((digit) => `Shift+${digit}`), "Select the note at the playhead", (lane) => edits.selectNote(session, lane)],
-      [["Ctrl+↑", "Ctrl+↓"], "Move later, or earlier", (at) => edits.moveSelection(session, 0, sign(at))],
+      [
+        DIGITS.map((digit) => `Shift+${digit}`),
+        "Select the note at the playhead",
+        (lane) => edits.selectNote(session, lane),
+      ],
+      [
+        ["Ctrl+↑", "Ctrl+↓"],
+        "Move later, or earlier",
+        (at) => edits.moveSelection(session, 0, sign(at)),
+      ],
       [["Ctrl+→", "Ctrl+←"], "Move a lane", (at) => edits.moveSelection(session, sign(at), 0)],
-      [["Alt+↑", "Alt+↓"], "Stretch, or shorten", (at) => edits.stretchSelection(session, sign(at))],
+      [
+        ["Alt+↑", "Alt+↓"],
+        "Stretch, or shorten",
+        (at) => edits.stretchSelection(session, sign(at)),
+      ],
       [["Delete", "Backspace"], "Delete", () => edits.deleteSelection(session)],
       [["L"], "Lock or unlock", () => edits.toggleLocks(session)],
     ],
@@ -92,9 +143,15 @@ function table(session, actions) {
 
 export function showShortcuts(session, actions) {
   const kbd = (key) => h("kbd", {}, key);
-  const keysOf = (keys) => (keys.length > 3 ? [kbd(keys[0]), "…", kbd(keys.at(-1))] : keys.map(kbd));
+  const keysOf = (keys) =>
+    keys.length > 3 ? [kbd(keys[0]), "…", kbd(keys.at(-1))] : keys.map(kbd);
   const groups = Object.entries(table(session, actions)).map(([name, rows]) =>
-    h("section", {}, h("h3", {}, name), rows.map(([keys, text]) => h(".row.spread", {}, text, h("span.keys", {}, keysOf(keys))))),
+    h(
+      "section",
+      {},
+      h("h3", {}, name),
+      rows.map(([keys, text]) => h(".row.spread", {}, text, h("span.keys", {}, keysOf(keys)))),
+    ),
   );
   openDialog("Keys", h(".shortcuts", {}, groups));
 }

@@ -32,10 +32,13 @@ export const toggleDrawing = (session) => session.update({ drawing: !session.dra
 
 function overview(session, signal) {
   const playhead = h(".playhead");
-  const canvas = h("canvas", { "aria-label": "The whole song, with its difficulty and style curves" });
+  const canvas = h("canvas", {
+    "aria-label": "The whole song, with its difficulty and style curves",
+  });
   let scale = null;
   let gesture = null;
-  const placePlayhead = () => scale && playhead.style.setProperty("translate", `${scale.x(session.transport.time())}px`);
+  const placePlayhead = () =>
+    scale && playhead.style.setProperty("translate", `${scale.x(session.transport.time())}px`);
   const surface = new Surface(canvas, (context, width, height) => {
     scale = new OverviewScale(session, width, height);
     drawOverview(context, session, scale, width, height);
@@ -73,7 +76,9 @@ function overview(session, signal) {
   session.watch(["curves"], () => canvas.classList.toggle("drawing", session.drawing));
   session.watch(["view"], placePlayhead);
   signal.addEventListener("abort", () => surface.close());
-  return h(".overview", {}, canvas, playhead);
+  const element = h(".overview", {}, canvas, playhead);
+  session.watch(["analysis"], () => element.setAttribute("aria-busy", session.loadingSong));
+  return element;
 }
 
 /** Draws a straight line over the section, for exact values and for the keyboard. */
@@ -85,13 +90,30 @@ function askForRamp(session) {
   const ends = [range[0] + 1, range[1] - 1];
   const inputs = ends.map((time) => {
     const now = (session.analysis.curves[channel][session.barAt(time)] ?? 0) * factor;
-    return h("input", { type: "number", required: true, min: 0, max, step: "any", value: Math.min(max, now).toFixed(1) });
+    return h("input", {
+      type: "number",
+      required: true,
+      min: 0,
+      max,
+      step: "any",
+      value: Math.min(max, now).toFixed(1),
+    });
   });
   const onsubmit = () => {
-    session.drawCurve(channel, ...ends.map((time, end) => [time, inputs[end].valueAsNumber / factor]));
+    session.drawCurve(
+      channel,
+      ...ends.map((time, end) => [time, inputs[end].valueAsNumber / factor]),
+    );
   };
-  const labels = ["From", "To"].map((name, end) => h("label.field", {}, h("span", {}, name), inputs[end], unit));
-  const form = h("form.stack", { method: "dialog", onsubmit }, labels, h("button.primary", {}, "Draw"));
+  const labels = ["From", "To"].map((name, end) =>
+    h("label.field", {}, h("span", {}, name), inputs[end], unit),
+  );
+  const form = h(
+    "form.stack",
+    { method: "dialog", onsubmit },
+    labels,
+    h("button.primary", {}, "Draw"),
+  );
   openDialog(`${CURVES[channel].name} over the section`, form);
   inputs[0].select();
 }
@@ -103,17 +125,38 @@ function curveControls(session) {
     session.shownCurves[again ? "delete" : "add"](channel);
     session.update({ channel: again ? "stars" : channel }, "curves");
   };
-  const options = Object.entries(CURVES).map(([channel, { name, colour, about }]) => [channel, name, { "--colour": colour, title: about }]);
+  const options = Object.entries(CURVES).map(([channel, { name, colour, about }]) => [
+    channel,
+    name,
+    { "--colour": colour, title: about },
+  ]);
   const legend = chips(options, choose);
   legend.classList.add("legend");
-  const pencil = chip([icon("pencil"), "Draw"], false, () => toggleDrawing(session), { title: "Redraw the chosen curve (D)" });
-  const ramp = chip("Ramp…", false, () => askForRamp(session), { title: "A straight line over the section" });
+  const pencil = chip([icon("pencil"), "Draw"], false, () => toggleDrawing(session), {
+    title: "Redraw the chosen curve (D)",
+  });
+  const ramp = chip("Ramp…", false, () => askForRamp(session), {
+    title: "A straight line over the section",
+  });
   ramp.removeAttribute("aria-pressed");
-  const follow = button(".primary", "spark", "Follow curves", () => followCurves(session), "Rewrite the bars you drew over (F)");
-  const clear = iconButton("close", "Clear the drawing", () => session.update({ drawnCurves: {} }, "curves"));
+  const follow = button(
+    ".primary",
+    "spark",
+    "Follow curves",
+    () => followCurves(session),
+    "Rewrite the bars you drew over (F)",
+  );
+  const clear = iconButton("close", "Clear the drawing", () =>
+    session.update({ drawnCurves: {} }, "curves"),
+  );
   session.watch(["curves"], () => {
     legend.show((channel) => channel === session.channel);
-    options.forEach(([channel], at) => legend.children[at].classList.toggle("shown", channel === "stars" || session.shownCurves.has(channel)));
+    options.forEach(([channel], at) =>
+      legend.children[at].classList.toggle(
+        "shown",
+        channel === "stars" || session.shownCurves.has(channel),
+      ),
+    );
     pencil.setAttribute("aria-pressed", session.drawing);
     follow.hidden = clear.hidden = !Object.keys(session.drawnCurves).length;
   });
@@ -137,9 +180,15 @@ export function volumeSliders(session) {
 }
 
 export function timeline(session, signal) {
-  const play = h("button.round", { onclick: () => togglePlaying(session), title: "Play or pause (Space)" });
+  const play = h("button.round", {
+    onclick: () => togglePlaying(session),
+    title: "Play or pause (Space)",
+  });
   const clock = h("span.clock", { "aria-label": "Playhead" }, "0");
-  const rates = chips(RATES.map((rate) => [rate, `${rate}×`]), (rate) => setRate(session, rate));
+  const rates = chips(
+    RATES.map((rate) => [rate, `${rate}×`]),
+    (rate) => setRate(session, rate),
+  );
   session.watch(["controls"], () => rates.show((rate) => rate === session.transport.rate));
   session.watch(["view"], () => {
     clock.firstChild.data = formatTime(session.transport.time());

@@ -11,10 +11,20 @@ import { runOnNotes } from "./rewriting.js";
 export function askToTranslate(session, presets) {
   session.checkEditable();
   const keys = oneOf(KEY_COUNTS, session.chart.keys === 4 ? 7 : 4);
-  const stars = h("input", { type: "number", min: 1, max: 10, step: "any", placeholder: "As they come" });
+  const stars = h("input", {
+    type: "number",
+    min: 1,
+    max: 10,
+    step: "any",
+    placeholder: "As they come",
+  });
   const form = lookForm(presets);
   const onsubmit = async () => {
-    const params = { keys: keys.value, stars: stars.value ? stars.valueAsNumber : null, ...form.look() };
+    const params = {
+      keys: keys.value,
+      stars: stars.value ? stars.valueAsNumber : null,
+      ...form.look(),
+    };
     const address = location.href;
     const made = await runOnNotes(session, "translate", params);
     const [{ path, version }] = made.difficulties;
@@ -27,7 +37,11 @@ export function askToTranslate(session, presets) {
     h(
       "form.stack",
       { method: "dialog", onsubmit },
-      h("p.hint", {}, "Makes a new difficulty with this chart's rhythm. Set the stars for an easier or harder version."),
+      h(
+        "p.hint",
+        {},
+        "Makes a new difficulty with this chart's rhythm. Set the stars for an easier or harder version.",
+      ),
       group("Keys", keys),
       field("Stars", stars),
       form,

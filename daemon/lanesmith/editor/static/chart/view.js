@@ -12,7 +12,15 @@ import { folderOf, linkTo } from "../routes.js";
 import { button, iconButton, starBadge } from "../ui/controls.js";
 import { fill, h, icon } from "../ui/dom.js";
 import { Field } from "./field.js";
-import { checkFile, discardChanges, exportOsz, keepMeasured, loadSong, readChart, save } from "./file.js";
+import {
+  checkFile,
+  discardChanges,
+  exportOsz,
+  keepMeasured,
+  loadSong,
+  readChart,
+  save,
+} from "./file.js";
 import { inspector } from "./inspector.js";
 import { rewritePanel } from "./rewrite-panel.js";
 import { listenForShortcuts, showShortcuts } from "./shortcuts.js";
@@ -30,8 +38,15 @@ function header(session, actions) {
   session.watch(["file"], () => {
     const { chart, unsaved } = session;
     document.title = `${unsaved ? "• " : ""}${chart.title} [${chart.version}] – Lanesmith`;
-    fill(names, h("h1", { title: chart.tags }, chart.title), h("span.faint", {}, `${chart.artist} · ${chart.version}`));
-    for (const [control, verb, steps] of [[undo, "Undo", session.document.done], [redo, "Redo", session.document.undone]]) {
+    fill(
+      names,
+      h("h1", { title: chart.tags }, chart.title),
+      h("span.faint", {}, `${chart.artist} · ${chart.version}`),
+    );
+    for (const [control, verb, steps] of [
+      [undo, "Undo", session.document.done],
+      [redo, "Redo", session.document.undone],
+    ]) {
       control.disabled = !steps.length;
       control.title = `${verb} ${steps.at(-1)?.label.toLowerCase() ?? ""}`;
     }
@@ -41,10 +56,24 @@ function header(session, actions) {
   });
   session.watch(["file", "analysis"], () => {
     const { chart } = session;
-    const count = h("span.faint.count", {}, `${session.shownNotes.length.toLocaleString()} notes · OD ${chart.od}`);
-    fill(facts, h("span.tag", {}, `${chart.keys}K`), starBadge(session.analysis.stars), ownerTag(chart), count);
+    const count = h(
+      "span.faint.count",
+      {},
+      `${session.shownNotes.length.toLocaleString()} notes · OD ${chart.od}`,
+    );
+    fill(
+      facts,
+      h("span.tag", {}, `${chart.keys}K`),
+      starBadge(session.analysis.stars),
+      ownerTag(chart),
+      count,
+    );
   });
-  const back = { href: linkTo({ set: folderOf(session.chart.path) }), title: "Library", "aria-label": "Library" };
+  const back = {
+    href: linkTo({ set: folderOf(session.chart.path) }),
+    title: "Library",
+    "aria-label": "Library",
+  };
   return h(
     "header.top",
     {},
@@ -58,7 +87,13 @@ function header(session, actions) {
     iconButton("keys", "Keys", () => showShortcuts(session, actions)),
     iconButton("sliders", "Test-play settings", () => openPlaySettings(session)),
     button("", "play", "Test", actions.testPlay, "Test-play from here (T)"),
-    button("", "download", "Export .osz", () => exportOsz(session), "Pack the chart as shown, with its audio"),
+    button(
+      "",
+      "download",
+      "Export .osz",
+      () => exportOsz(session),
+      "Pack the chart as shown, with its audio",
+    ),
     saveButton,
   );
 }
@@ -67,11 +102,16 @@ function notices(session) {
   const element = h(".notices");
   session.watch(["file"], () => {
     const lines = [
-      session.baseHash !== session.chart.hash && "This file has changed on disk since you began editing. Saving keeps both versions.",
-      !session.draftKept && "The browser has no room to keep your unsaved work. Save before you leave.",
+      session.baseHash !== session.chart.hash &&
+        "This file has changed on disk since you began editing. Saving keeps both versions.",
+      !session.draftKept &&
+        "The browser has no room to keep your unsaved work. Save before you leave.",
       !session.chart.has_audio && "This chart's audio is missing, so only hit sounds play.",
     ];
-    fill(element, lines.filter(Boolean).map((line) => h(".banner", {}, line)));
+    fill(
+      element,
+      lines.filter(Boolean).map((line) => h(".banner", {}, line)),
+    );
   });
   return element;
 }
@@ -86,8 +126,14 @@ function travel(session, field, direction) {
 
 function keepPlace(session, signal) {
   const [path, time] = JSON.parse(sessionStorage.getItem(PLACE_KEY)) ?? [];
-  session.transport.seek(path === session.chart.path ? time : (session.document.notes[0]?.start ?? 0));
-  const store = () => sessionStorage.setItem(PLACE_KEY, JSON.stringify([session.chart.path, session.transport.time()]));
+  session.transport.seek(
+    path === session.chart.path ? time : (session.document.notes[0]?.start ?? 0),
+  );
+  const store = () =>
+    sessionStorage.setItem(
+      PLACE_KEY,
+      JSON.stringify([session.chart.path, session.transport.time()]),
+    );
   addEventListener("pagehide", store, { signal });
   signal.addEventListener("abort", store);
 }
@@ -111,15 +157,37 @@ export async function showChart(root, path, signal) {
     focusField: () => field.canvas.focus(),
   };
   const middle = h("main.middle", {}, field.canvas, notices(session), rewriting.progress);
-  fill(root, h(".editor", {}, header(session, actions), inspector(session), middle, rewriting, timeline(session, signal)));
+  fill(
+    root,
+    h(
+      ".editor",
+      {},
+      header(session, actions),
+      inspector(session),
+      middle,
+      rewriting,
+      timeline(session, signal),
+    ),
+  );
   actions.focusField();
   listenForShortcuts(session, actions, signal);
 
   const catchUp = () => daemon.state === "ready" && checkFile(session, signal);
   addEventListener("focus", catchUp, { signal });
   daemon.addEventListener("state", () => catchUp() && loadSong(session), { signal });
-  addEventListener("storage", ({ key }) => key === draftKey(session.chart.path) && session.restoreDraft(), { signal });
-  addEventListener("beforeunload", (event) => session.unsaved && !session.draftKept && event.preventDefault(), { signal });
-  signal.addEventListener("abort", () => session.transport.close());
+  addEventListener(
+    "storage",
+    ({ key }) => key === draftKey(session.chart.path) && session.restoreDraft(),
+    { signal },
+  );
+  addEventListener(
+    "beforeunload",
+    (event) => session.unsaved && !session.draftKept && event.preventDefault(),
+    { signal },
+  );
+  signal.addEventListener("abort", () => {
+    session.job?.cancel();
+    session.transport.close();
+  });
   loadSong(session);
 }

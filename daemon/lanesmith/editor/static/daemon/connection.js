@@ -53,7 +53,8 @@ export class Connection extends EventTarget {
   async run(method, params, report) {
     const id = this.#nextId;
     const cancel = () => this.call("cancel", { id });
-    const onProgress = ({ detail }) => detail.id === id && report({ label: detail.message, share: detail.fraction, cancel });
+    const onProgress = ({ detail }) =>
+      detail.id === id && report({ label: detail.message, share: detail.fraction, cancel });
     this.addEventListener("progress", onProgress);
     report({ label: "Starting", share: 0, cancel });
     try {

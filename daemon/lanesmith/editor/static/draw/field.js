@@ -47,10 +47,14 @@ function drawWaveform(context, waveform, lanes, left, right) {
   const slice = 2 / lanes.scale;
   // Slices are fixed in the song, not on the screen, or the shape would shimmer as it scrolls.
   const first = Math.floor(lanes.from / slice) * slice;
-  for (const [band, colour] of [[waveform.peaks, INK.wave], [waveform.bass, INK.bass]]) {
+  for (const [band, colour] of [
+    [waveform.peaks, INK.wave],
+    [waveform.bass, INK.bass],
+  ]) {
     context.fillStyle = colour;
     for (let time = first; time < lanes.to; time += slice) {
-      const half = Math.max(0.5, waveform.level(band, time, time + slice) * reach);
+      // The power brings attacks out of a loud mix.
+      const half = Math.max(0.5, waveform.level(band, time, time + slice) ** 1.4 * reach);
       context.fillRect(left + reach - half, Math.round(lanes.y(time)) - 2, half * 2, 2);
     }
   }
@@ -59,7 +63,12 @@ function drawWaveform(context, waveform, lanes, left, right) {
 function drawGrid(context, timing, lanes, waveLeft) {
   const closest = CLOSEST_LINES_PX / lanes.scale;
   let labelled = Infinity;
-  for (const { time, divisor, isBar } of timing.ticks(lanes.from, lanes.to, preferences.snap, closest)) {
+  for (const { time, divisor, isBar } of timing.ticks(
+    lanes.from,
+    lanes.to,
+    preferences.snap,
+    closest,
+  )) {
     const y = Math.round(lanes.y(time));
     const strength = isBar ? 0.55 : divisor === 1 ? 0.26 : 0.22;
     box(context, SNAP_COLOURS[divisor], lanes.left, y, lanes.width, isBar ? 2 : 1, strength);
@@ -69,7 +78,8 @@ function drawGrid(context, timing, lanes, waveLeft) {
       label(context, INK.faint, SMALL, formatTime(time), waveLeft - 6, y, "right");
       const red = timing.redAt(time);
       const bpm = `${Number((60000 / red.beat).toFixed(1))} BPM`;
-      if (Math.abs(red.time - time) < 1) label(context, SNAP_COLOURS[2], SMALL, bpm, waveLeft - 6, y - 14, "right");
+      if (Math.abs(red.time - time) < 1)
+        label(context, SNAP_COLOURS[2], SMALL, bpm, waveLeft - 6, y - 14, "right");
     }
   }
 }
@@ -82,7 +92,8 @@ function drawSection(context, session, lanes, waveLeft) {
     for (const lane of session.lanes) {
       box(context, INK.section, lanes.x(lane), top, lanes.laneWidth, bottom - top, 0.12);
     }
-    for (const y of [top, bottom]) box(context, INK.section, waveLeft, y - 1, lanes.right - waveLeft, 2);
+    for (const y of [top, bottom])
+      box(context, INK.section, waveLeft, y - 1, lanes.right - waveLeft, 2);
   }
 }
 
@@ -93,10 +104,12 @@ function drawNotes(context, session, lanes) {
     const leaving = sketch?.removed.has(note);
     lanes.drawNote(context, note, colourOf(note), leaving ? 0.2 : 1);
     if (note.locked) drawLock(context, lanes.x(note.lane + 0.5), lanes.y(note.start));
-    if (selected.has(note) && !leaving && !session.candidates) lanes.outlineNote(context, note, INK.section);
+    if (selected.has(note) && !leaving && !session.candidates)
+      lanes.outlineNote(context, note, INK.section, session.range ? 1 : 2);
   }
   for (const note of sketch?.added ?? []) {
-    if (note.end >= lanes.from && note.start <= lanes.to) lanes.drawNote(context, note, colourOf(note), sketch.alpha);
+    if (note.end >= lanes.from && note.start <= lanes.to)
+      lanes.drawNote(context, note, colourOf(note), sketch.alpha);
   }
 }
 
@@ -114,7 +127,8 @@ function drawProblems(context, problems, lanes) {
     const serious = severity === "problem";
     const colour = serious ? INK.problem : INK.warning;
     box(context, colour, lanes.right + 3, lanes.y(time) - 6, 4, 12);
-    if (serious && lane !== null) lanes.outlineNote(context, { start: time, end: time, lane }, colour);
+    if (serious && lane !== null)
+      lanes.outlineNote(context, { start: time, end: time, lane }, colour);
   }
 }
 
@@ -128,7 +142,8 @@ function drawPlan(context, curves, length, lanes) {
     const bottom = Math.min(lanes.height, lanes.y(times[bar]) - 2);
     if (bottom <= top || stars < 0.05) continue;
     box(context, starColour(stars), x, top, 3, bottom - top, 0.8);
-    if (bottom - top > 14) label(context, starColour(stars), BOLD, `★ ${stars.toFixed(1)}`, x + 10, (top + bottom) / 2);
+    if (bottom - top > 14)
+      label(context, starColour(stars), BOLD, `★ ${stars.toFixed(1)}`, x + 10, (top + bottom) / 2);
   }
 }
 

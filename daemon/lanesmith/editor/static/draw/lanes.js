@@ -10,7 +10,8 @@ export class Lanes {
     Object.assign(this, { keys, left, laneWidth, height, baseline, time, scale });
     this.width = keys * laneWidth;
     this.right = left + this.width;
-    this.noteHeight = Math.round(Math.min(22, Math.max(7, laneWidth * 0.23)));
+    // Thinner when zoomed out, or the notes of a jack would run together.
+    this.noteHeight = Math.round(Math.max(4, Math.min(24, laneWidth * 0.26, scale * 48)));
     this.from = this.timeAt(height + this.noteHeight);
     this.to = this.timeAt(-this.noteHeight);
   }
@@ -35,7 +36,14 @@ export class Lanes {
     box(context, INK.edge, this.left - 1, 0, this.width + 2, this.height);
     for (let lane = 0; lane < this.keys; lane++) {
       const inner = Math.min(lane, this.keys - 1 - lane) % 2;
-      box(context, inner ? INK.laneAlternate : INK.lane, this.x(lane), 0, this.laneWidth, this.height);
+      box(
+        context,
+        inner ? INK.laneAlternate : INK.lane,
+        this.x(lane),
+        0,
+        this.laneWidth,
+        this.height,
+      );
     }
   }
 
@@ -47,7 +55,15 @@ export class Lanes {
       const inset = Math.round(this.laneWidth * 0.16);
       const width = this.laneWidth - 2 * inset;
       const tail = Math.max(-4, this.y(note.end));
-      box(context, colour, x + inset, tail, width, Math.min(head, this.height) - tail, alpha * 0.36);
+      box(
+        context,
+        colour,
+        x + inset,
+        tail,
+        width,
+        Math.min(head, this.height) - tail,
+        alpha * 0.36,
+      );
       box(context, colour, x + inset, tail - 1.5, width, 3, alpha);
     }
     context.globalAlpha = alpha;
@@ -58,10 +74,10 @@ export class Lanes {
     context.globalAlpha = 1;
   }
 
-  outlineNote(context, note, colour) {
+  outlineNote(context, note, colour, lineWidth = 2) {
     const top = Math.max(-20, this.y(note.end) - (isHold(note) ? 2 : this.noteHeight / 2));
     const bottom = Math.min(this.height + 20, this.y(note.start) + this.noteHeight / 2);
-    Object.assign(context, { strokeStyle: colour, lineWidth: 2 });
+    Object.assign(context, { strokeStyle: colour, lineWidth });
     context.beginPath();
     context.roundRect(this.x(note.lane) + 0.5, top - 2, this.laneWidth - 1, bottom - top + 4, 5);
     context.stroke();

@@ -59,7 +59,8 @@ export function drawOverview(context, session, scale, width, height) {
     const points = session.barMiddles.map((time, bar) => [time, curves[channel][bar]]);
     drawCurve(context, scale, channel, points, channel === session.channel);
   }
-  for (const [channel, points] of Object.entries(session.drawnCurves)) drawSketch(context, scale, channel, points);
+  for (const [channel, points] of Object.entries(session.drawnCurves))
+    drawSketch(context, scale, channel, points);
   for (const { time_ms: time, severity } of problems) {
     if (time !== null) box(context, INK[severity], scale.x(time) - 1, scale.floor + 1, 2, 4);
   }
@@ -68,7 +69,7 @@ export function drawOverview(context, session, scale, width, height) {
 function drawLoudness(context, waveform, scale) {
   for (let x = LEFT; x < LEFT + scale.span; x += 3) {
     const level = waveform.level(waveform.peaks, scale.timeAt(x), scale.timeAt(x + 3));
-    const size = Math.min(1, level * 1.3) * (scale.floor - TOP);
+    const size = level * (scale.floor - TOP);
     box(context, INK.wave, x, scale.floor - size, 2, size, 0.6);
   }
 }
@@ -78,17 +79,35 @@ function drawRulers(context, channel, scale) {
     const value = share * scale.top(channel);
     const y = Math.round(scale.y(channel, value));
     box(context, INK.edge, LEFT, y, scale.span, 1, share ? 0.6 : 1);
-    label(context, CURVES[channel].colour, SMALL, formatCurve(channel, value), LEFT - 6, y, "right");
+    label(
+      context,
+      CURVES[channel].colour,
+      SMALL,
+      formatCurve(channel, value),
+      LEFT - 6,
+      y,
+      "right",
+    );
   }
-  const seconds = RULER_STEPS_S.find((step) => scale.x(step * 1000) - LEFT > 70) ?? scale.length / 8000;
+  const seconds =
+    RULER_STEPS_S.find((step) => scale.x(step * 1000) - LEFT > 70) ?? scale.length / 8000;
   for (let time = 0; time < scale.length; time += seconds * 1000) {
-    label(context, INK.faint, SMALL, formatTime(time, false), scale.x(time), scale.floor + 13, "center");
+    label(
+      context,
+      INK.faint,
+      SMALL,
+      formatTime(time, false),
+      scale.x(time),
+      scale.floor + 13,
+      "center",
+    );
   }
 }
 
 function trace(context, scale, channel, points) {
   context.beginPath();
-  for (const [time, value] of points) context.lineTo(scale.x(Math.max(0, time)), scale.y(channel, value));
+  for (const [time, value] of points)
+    context.lineTo(scale.x(Math.max(0, time)), scale.y(channel, value));
 }
 
 function drawCurve(context, scale, channel, points, active) {

@@ -11,8 +11,8 @@ export const INK = {
   section: "#66ccff",
   problem: "#ff5c5c",
   warning: "#ffc14d",
-  wave: "#343a5c",
-  bass: "#5a63a8",
+  wave: "#30365a",
+  bass: "#4a5291",
 };
 
 export const FONT = 'Inter, "Segoe UI", system-ui, sans-serif';
@@ -42,7 +42,17 @@ export function laneColour(lane, keys) {
 }
 
 // Star rating to hue, through the blues, greens, reds and purples that players know.
-const STAR_HUES = [[0, 215], [1.25, 200], [2, 168], [2.5, 105], [3.3, 58], [4.2, 10], [4.9, -14], [5.8, -54], [7, -115]];
+const STAR_HUES = [
+  [0, 215],
+  [1.25, 200],
+  [2, 168],
+  [2.5, 105],
+  [3.3, 58],
+  [4.2, 10],
+  [4.9, -14],
+  [5.8, -54],
+  [7, -115],
+];
 
 export function starColour(stars) {
   const above = STAR_HUES.findIndex(([at]) => at > stars);

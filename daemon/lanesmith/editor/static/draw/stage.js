@@ -32,7 +32,14 @@ export function drawStage(context, play, time, width, height) {
   for (const note of touching(play.notes, lanes.from, lanes.to)) {
     const state = judge.states.get(note);
     const start = state === "held" ? Math.min(Math.max(time, note.start), note.end) : note.start;
-    if (state !== "hit") lanes.drawNote(context, note, laneColour(note.lane, keys), state === "dropped" ? 0.3 : 1, start);
+    if (state !== "hit")
+      lanes.drawNote(
+        context,
+        note,
+        laneColour(note.lane, keys),
+        state === "dropped" ? 0.3 : 1,
+        start,
+      );
   }
   drawReceptors(context, play, lanes, time);
   drawFeedback(context, judge, lanes, time);
@@ -55,29 +62,58 @@ function drawReceptors(context, play, lanes, time) {
   play.bindings.forEach((code, lane) => {
     const down = play.down.has(lane);
     const flash = 1 - (time - play.judge.lanes[lane].hitAt) / FLASH_MS;
-    if (flash > 0) box(context, "#fff", lanes.x(lane), baseline - noteHeight / 2, laneWidth, noteHeight, Math.min(1, flash) * 0.8);
+    if (flash > 0)
+      box(
+        context,
+        "#fff",
+        lanes.x(lane),
+        baseline - noteHeight / 2,
+        laneWidth,
+        noteHeight,
+        Math.min(1, flash) * 0.8,
+      );
     context.fillStyle = down ? laneColour(lane, lanes.keys) : INK.edge;
     context.beginPath();
     context.roundRect(lanes.x(lane) + 6, top + 12, laneWidth - 12, 46, 8);
     context.fill();
-    label(context, down ? INK.ground : INK.text, `600 14px ${FONT}`, keyName(code), lanes.x(lane + 0.5), top + 36, "center");
+    label(
+      context,
+      down ? INK.ground : INK.text,
+      `600 14px ${FONT}`,
+      keyName(code),
+      lanes.x(lane + 0.5),
+      top + 36,
+      "center",
+    );
   });
 }
 
 function drawFeedback(context, judge, lanes, time) {
   const middle = lanes.left + lanes.width / 2;
   const y = Math.round(lanes.height * 0.5);
-  if (judge.combo > 2) label(context, INK.text, `700 44px ${FONT}`, judge.combo, middle, y - 90, "center");
+  const shout = (colour, font, text, above) => {
+    label(context, INK.ground, font, text, middle + 2, y - above + 2, "center");
+    label(context, colour, font, text, middle, y - above, "center");
+  };
+  if (judge.combo > 2) shout(INK.text, `700 44px ${FONT}`, judge.combo, 90);
   if (time - judge.latest?.time < JUDGEMENT_MS) {
     const { judgement } = judge.latest;
     const name = JUDGEMENTS[judgement].name.toUpperCase();
-    label(context, JUDGEMENT_COLOURS[judgement], `800 26px ${FONT}`, name, middle, y - 36, "center");
+    shout(JUDGEMENT_COLOURS[judgement], `800 26px ${FONT}`, name, 36);
   }
   if (!judge.errors.length) return;
   const pixels = 100 / judge.windows.at(-2);
   box(context, INK.text, middle - 100, y, 200, 2, 0.15);
   box(context, INK.text, middle - 1, y - 9, 2, 20, 0.7);
   judge.errors.slice(-ERRORS_SHOWN).forEach(({ error, judgement }, index, shown) => {
-    box(context, JUDGEMENT_COLOURS[judgement], middle + error * pixels - 1, y - 6, 2, 14, (index + 1) / shown.length);
+    box(
+      context,
+      JUDGEMENT_COLOURS[judgement],
+      middle + error * pixels - 1,
+      y - 6,
+      2,
+      14,
+      (index + 1) / shown.length,
+    );
   });
 }

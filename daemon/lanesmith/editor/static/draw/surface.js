@@ -41,7 +41,9 @@ export class Surface {
 
   #draw() {
     if (!this.width || !this.height) return;
-    const [width, height] = [this.width, this.height].map((size) => Math.round(size * devicePixelRatio));
+    const [width, height] = [this.width, this.height].map((size) =>
+      Math.round(size * devicePixelRatio),
+    );
     if (this.canvas.width !== width || this.canvas.height !== height) {
       Object.assign(this.canvas, { width, height });
     }

@@ -9,7 +9,8 @@ export const MANIA = 3;
 const OTHER_MODES = ["osu!", "osu!taiko", "osu!catch"];
 const OWNERS = { generated: "Generated", auto_filled: "Auto-filled", edited: "Edited by you" };
 
-export const ownerTag = (chart) => chart.owner !== "human" && h("span.tag.ours", {}, OWNERS[chart.owner]);
+export const ownerTag = (chart) =>
+  chart.owner !== "human" && h("span.tag.ours", {}, OWNERS[chart.owner]);
 
 /** The parts of a row. */
 export const describeChart = (chart) => [
@@ -22,7 +23,11 @@ export const describeChart = (chart) => [
 /** Resolves to {path, name}, or to null if the dialog is closed. */
 export function pickChart(title) {
   return new Promise((resolve) => {
-    const charts = h(".charts", {}, h("p.faint", {}, "Choose a set, then one of its difficulties."));
+    const charts = h(
+      ".charts",
+      {},
+      h("p.faint", {}, "Choose a set, then one of its difficulties."),
+    );
     const list = new SetList(async ({ folder }) => {
       list.mark(folder);
       const set = await daemon.call("read_set", { folder });
@@ -33,7 +38,9 @@ export function pickChart(title) {
       };
       const rows = set.difficulties
         .filter((chart) => chart.mode === MANIA)
-        .map((chart) => h("button.chart-row", { onclick: () => pick(chart) }, describeChart(chart)));
+        .map((chart) =>
+          h("button.chart-row", { onclick: () => pick(chart) }, describeChart(chart)),
+        );
       fill(charts, rows.length ? rows : h("p.faint", {}, "This set has no osu!mania difficulty."));
       rows[0]?.focus();
     });

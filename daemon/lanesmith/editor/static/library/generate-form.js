@@ -24,7 +24,9 @@ function anyOf(options, chosen, changed) {
 }
 
 export function tellRemarks(made) {
-  const own = made.difficulties.flatMap(({ version, remarks }) => remarks.map((remark) => `${version}: ${remark}`));
+  const own = made.difficulties.flatMap(({ version, remarks }) =>
+    remarks.map((remark) => `${version}: ${remark}`),
+  );
   for (const remark of [...made.remarks, ...own]) toast(remark, "warning");
 }
 
@@ -47,7 +49,8 @@ export function generateForm({ settings, presets }, source, done) {
     const difficulties = ascending(keys).flatMap((each) =>
       ascending(stars).map((level) => ({ keys: each, stars: level, ...look.look() })),
     );
-    if (!difficulties.length) throw new Refused("Choose at least one key count and one star rating.");
+    if (!difficulties.length)
+      throw new Refused("Choose at least one key count and one star rating.");
     const params = { source: source(), difficulties, seed: seed.value ? Number(seed.value) : null };
     const made = await daemon.run("generate", params, (job) => {
       progress.show(job);
@@ -59,7 +62,11 @@ export function generateForm({ settings, presets }, source, done) {
   }
 
   const start = button(".primary", "spark", "Generate", generate);
-  const starOptions = ladder.map((level) => [level, String(level), { "--colour": starColour(level), "aria-label": `${level} stars` }]);
+  const starOptions = ladder.map((level) => [
+    level,
+    String(level),
+    { "--colour": starColour(level), "aria-label": `${level} stars` },
+  ]);
   recount();
   return panel(
     "New difficulties",

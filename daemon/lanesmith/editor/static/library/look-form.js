@@ -16,7 +16,8 @@ function styleList(presets, neutral, changed) {
   const onchange = async () => {
     if (list.value === "pick") {
       const picked = await pickChart("Take the style of a map");
-      if (picked) Object.assign(exampleOption, { hidden: false, textContent: `Like ${picked.name}` });
+      if (picked)
+        Object.assign(exampleOption, { hidden: false, textContent: `Like ${picked.name}` });
       example = picked ?? example;
       list.value = picked ? "example" : last;
     }
@@ -45,7 +46,14 @@ function axisControl(axis, style) {
     else delete style[axis];
     tick.checked = on;
   };
-  const control = slider(name, { min: 0, max: 1, step: 0.01, value: 0.2, format: percent, change: (value) => set(true, value) });
+  const control = slider(name, {
+    min: 0,
+    max: 1,
+    step: 0.01,
+    value: 0.2,
+    format: percent,
+    change: (value) => set(true, value),
+  });
   const onchange = () => set(tick.checked, control.querySelector("input").valueAsNumber);
   const tick = h("input", { type: "checkbox", onchange, "aria-label": `Set ${name}` });
   return h(".axis", { title: about, "--colour": colour }, tick, control);
@@ -65,10 +73,29 @@ export function lookForm(presets, own = null) {
   };
   const first = styleList(presets, own ? "As it is" : "Typical for the stars", refresh);
   const second = styleList(presets, "Nothing", refresh);
-  const mix = oneOf([["blend", "Blend"], ["fade", "Fade into it"]], "blend", refresh);
-  const weight = slider("Its share", { min: 0.05, max: 0.95, step: 0.05, value: share, format: percent, change: (value) => (share = value) });
+  const mix = oneOf(
+    [
+      ["blend", "Blend"],
+      ["fade", "Fade into it"],
+    ],
+    "blend",
+    refresh,
+  );
+  const weight = slider("Its share", {
+    min: 0.05,
+    max: 0.95,
+    step: 0.05,
+    value: share,
+    format: percent,
+    change: (value) => (share = value),
+  });
   const mixing = h(".stack", {}, field("Mix with", second), mix, weight);
-  const axes = h("details", {}, h("summary", {}, "Fine-tune"), Object.keys(AXES).map((axis) => axisControl(axis, style)));
+  const axes = h(
+    "details",
+    {},
+    h("summary", {}, "Fine-tune"),
+    Object.keys(AXES).map((axis) => axisControl(axis, style)),
+  );
   const element = h(".stack", {}, field("Style", first), mixing, axes);
   refresh();
 
@@ -77,9 +104,19 @@ export function lookForm(presets, own = null) {
     const to = !mixing.hidden && second.ingredient();
     if (!to) return { style, blend: from ? [from] : [] };
     if (mix.value === "fade") {
-      return { style, blend: from ? [from] : [], fade: { start_ms: span[0], end_ms: span[1], to: { blend: [to] } } };
+      return {
+        style,
+        blend: from ? [from] : [],
+        fade: { start_ms: span[0], end_ms: span[1], to: { blend: [to] } },
+      };
     }
-    return { style, blend: [{ ...(from ?? { like: own() }), weight: 1 - share }, { ...to, weight: share }] };
+    return {
+      style,
+      blend: [
+        { ...(from ?? { like: own() }), weight: 1 - share },
+        { ...to, weight: share },
+      ],
+    };
   };
   return element;
 }

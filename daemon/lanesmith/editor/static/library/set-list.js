@@ -8,7 +8,8 @@ const PAGE = 60;
 const TYPING_PAUSE_MS = 120;
 
 /** A steady hue for a title, in place of a thumbnail. */
-export const hueOf = (text) => [...text].reduce((hue, letter) => (hue * 31 + letter.codePointAt(0)) % 360, 7);
+export const hueOf = (text) =>
+  [...text].reduce((hue, letter) => (hue * 31 + letter.codePointAt(0)) % 360, 7);
 
 export class SetList {
   #sets = [];
@@ -49,13 +50,24 @@ export class SetList {
   async load(offset) {
     const asked = ++this.#latest;
     const limit = offset === undefined ? Math.min(500, Math.max(PAGE, this.#sets.length)) : PAGE;
-    const page = await daemon.call("library", { query: this.input.value, order: this.#order, offset, limit });
+    const page = await daemon.call("library", {
+      query: this.input.value,
+      order: this.#order,
+      offset,
+      limit,
+    });
     if (asked !== this.#latest) return;
     this.#sets = [...this.#sets.slice(0, offset ?? 0), ...page.sets];
     this.count.textContent = `${page.total.toLocaleString()} ${page.total === 1 ? "set" : "sets"}${page.indexing ? ", still reading…" : ""}`;
     const focused = [...this.rows.children].indexOf(document.activeElement);
-    const more = this.#sets.length < page.total && button(".quiet", null, "Show more", () => this.load(this.#sets.length));
-    fill(this.rows, this.#sets.map((set) => this.#row(set)), more);
+    const more =
+      this.#sets.length < page.total &&
+      button(".quiet", null, "Show more", () => this.load(this.#sets.length));
+    fill(
+      this.rows,
+      this.#sets.map((set) => this.#row(set)),
+      more,
+    );
     if (offset === 0) this.rows.scrollTop = 0;
     this.rows.children[focused]?.focus();
     this.mark(this.current);
@@ -64,7 +76,9 @@ export class SetList {
 
   mark(folder) {
     this.current = folder;
-    this.#sets.forEach((set, index) => this.rows.children[index].setAttribute("aria-current", set.folder === folder));
+    this.#sets.forEach((set, index) =>
+      this.rows.children[index].setAttribute("aria-current", set.folder === folder),
+    );
   }
 
   #row(set) {
@@ -72,8 +86,15 @@ export class SetList {
       "button.set",
       { type: "button", onclick: () => this.choose(set), "--hue": hueOf(set.title) },
       h("span.tile", { "aria-hidden": true }, [...set.title][0] ?? ""),
-      h("span.names", {}, h("b", {}, set.title), h("span.faint", {}, `${set.artist} · ${set.creator}`)),
-      set.keys.length ? h("span.tag", {}, set.keys.map((keys) => `${keys}K`).join(" ")) : h("span.tag.hollow", {}, "no mania"),
+      h(
+        "span.names",
+        {},
+        h("b", {}, set.title),
+        h("span.faint", {}, `${set.artist} · ${set.creator}`),
+      ),
+      set.keys.length
+        ? h("span.tag", {}, set.keys.map((keys) => `${keys}K`).join(" "))
+        : h("span.tag.hollow", {}, "no mania"),
     );
   }
 

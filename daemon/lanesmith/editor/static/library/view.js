@@ -23,23 +23,45 @@ function chartRow(chart, isNew) {
 function unsavedWork() {
   const element = h(".drafts");
   const row = ({ path, title, version }) => {
-    const discard = () => confirmThen("Discard your unsaved changes?", "Discard", () => (dropDraft(path), show()));
+    const discard = () =>
+      confirmThen("Discard your unsaved changes?", "Discard", () => (dropDraft(path), show()));
     const link = h("a", { href: linkTo({ chart: path }) }, `${title} [${version}]`);
-    return h(".row", {}, h("span.tag.unsaved", {}, "Unsaved"), link, iconButton("trash", "Discard", discard));
+    return h(
+      ".row",
+      {},
+      h("span.tag.unsaved", {}, "Unsaved"),
+      link,
+      iconButton("trash", "Discard", discard),
+    );
   };
-  const show = () => fill(element, allDrafts().filter((draft) => draft.unsaved).map(row));
+  const show = () =>
+    fill(
+      element,
+      allDrafts()
+        .filter((draft) => draft.unsaved)
+        .map(row),
+    );
   show();
   return element;
 }
 
 function songsPrompt(songs) {
-  const folder = h("input", { type: "text", value: songs ?? "", placeholder: "C:\\…\\osu!\\Songs" });
-  const use = () => daemon.call("set_settings", { changes: { songs: folder.value.trim().replace(/^"|"$/g, "") } });
+  const folder = h("input", {
+    type: "text",
+    value: songs ?? "",
+    placeholder: "C:\\…\\osu!\\Songs",
+  });
+  const use = () =>
+    daemon.call("set_settings", { changes: { songs: folder.value.trim().replace(/^"|"$/g, "") } });
   return h(
     ".message",
     {},
     h("h1", {}, "No songs yet"),
-    h("p", {}, "Say where your osu! Songs folder is. With osu!lazer, or for a single song, use the tray menu."),
+    h(
+      "p",
+      {},
+      "Say where your osu! Songs folder is. With osu!lazer, or for a single song, use the tray menu.",
+    ),
     h(".row", {}, field("Folder", folder), button(".primary", null, "Use it", use)),
   );
 }
@@ -56,15 +78,22 @@ export async function showLibrary(root, folder, signal) {
   const fresh = new Set();
   let set = null;
 
-  const form = generateForm({ settings, presets: Object.keys(choices.presets) }, () => set.folder, async (made) => {
-    for (const { path } of made.difficulties) fresh.add(path);
-    if (!signal.aborted) await showSet(list.current);
-  });
+  const form = generateForm(
+    { settings, presets: Object.keys(choices.presets) },
+    () => set.folder,
+    async (made) => {
+      for (const { path } of made.difficulties) fresh.add(path);
+      if (!signal.aborted) await showSet(list.current);
+    },
+  );
   const body = h(".columns", {}, panel("Difficulties", charts), form);
 
   async function showCover(chart) {
     // Many sets have no picture, and the hero's own colours stand in for it.
-    const picture = await daemon.media("background", chart.path).then((response) => response.blob(), () => null);
+    const picture = await daemon.media("background", chart.path).then(
+      (response) => response.blob(),
+      () => null,
+    );
     if (!picture || !set.difficulties.includes(chart)) return;
     URL.revokeObjectURL(cover.src);
     cover.src = URL.createObjectURL(picture);
@@ -74,15 +103,28 @@ export async function showLibrary(root, folder, signal) {
   async function showSet(chosen) {
     list.mark(chosen);
     const read = await daemon.call("read_set", { folder: chosen });
-    if (signal.aborted || list.current !== chosen || JSON.stringify([read, ...fresh]) === hero.shown) return;
+    if (
+      signal.aborted ||
+      list.current !== chosen ||
+      JSON.stringify([read, ...fresh]) === hero.shown
+    )
+      return;
     hero.shown = JSON.stringify([read, ...fresh]);
     const sameSet = set?.folder === read.folder;
     set = read;
     showRoute({ set: chosen });
     hero.style.setProperty("--hue", hueOf(set.title));
-    fill(hero, sameSet && cover.isConnected && cover, h("h1", {}, set.title), h("p", {}, set.artist));
+    fill(
+      hero,
+      sameSet && cover.isConnected && cover,
+      h("h1", {}, set.title),
+      h("p", {}, set.artist),
+    );
     const ordered = set.difficulties.toSorted((a, b) => (b.mode === MANIA) - (a.mode === MANIA));
-    fill(charts, ordered.map((chart) => chartRow(chart, fresh.has(chart.path))));
+    fill(
+      charts,
+      ordered.map((chart) => chartRow(chart, fresh.has(chart.path))),
+    );
     if (!body.isConnected) fill(detail, hero, body);
     if (set.difficulties.length && !cover.isConnected) await showCover(set.difficulties[0]);
   }
@@ -102,7 +144,11 @@ export async function showLibrary(root, folder, signal) {
   const refresh = () => daemon.state === "ready" && list.load();
   daemon.addEventListener("library_changed", refresh, { signal });
   daemon.addEventListener("state", refresh, { signal });
-  daemon.addEventListener("auto_filled", ({ detail: filled }) => filled.folder === set?.folder && showSet(set.folder), { signal });
+  daemon.addEventListener(
+    "auto_filled",
+    ({ detail: filled }) => filled.folder === set?.folder && showSet(set.folder),
+    { signal },
+  );
   const focusSearch = (event) => {
     if (event.key !== "/" || isForControl(event)) return;
     event.preventDefault();

@@ -2,10 +2,18 @@
 
 export const AXES = {
   ln: { name: "Holds", colour: "#5fe3b0", about: "The share of notes that are holds" },
-  inverse: { name: "Inverse", colour: "#c07bff", about: "Holds that last almost to the lane's next note" },
+  inverse: {
+    name: "Inverse",
+    colour: "#c07bff",
+    about: "Holds that last almost to the lane's next note",
+  },
   short_ln: { name: "Short holds", colour: "#a5e86a", about: "Holds of 125 ms or less" },
   jack: { name: "Jacks", colour: "#ffab4a", about: "Notes that quickly repeat a lane" },
-  delay: { name: "Delay", colour: "#54aeff", about: "Rows so close that they play as a broken chord" },
+  delay: {
+    name: "Delay",
+    colour: "#54aeff",
+    about: "Rows so close that they play as a broken chord",
+  },
   chords: { name: "Chords", colour: "#ffe14d", about: "Rows of two or more notes" },
 };
 
@@ -16,4 +24,5 @@ export const CURVES = {
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
-export const formatCurve = (channel, value) => (channel === "stars" ? `${value.toFixed(1)}★` : percent(value));
+export const formatCurve = (channel, value) =>
+  channel === "stars" ? `${value.toFixed(1)}★` : percent(value);

@@ -73,11 +73,19 @@ export class ChartDocument {
         .slice(oldest + 1)
         .map((step) => [step.label, packWithLocks(step.removed), packWithLocks(step.added)]);
     };
-    return { notes: packWithLocks(this.notes), done: latest(this.done), undone: latest(this.undone) };
+    return {
+      notes: packWithLocks(this.notes),
+      done: latest(this.done),
+      undone: latest(this.undone),
+    };
   }
 
   restore({ notes, done, undone }) {
-    const step = ([label, removed, added]) => ({ label, removed: unpack(removed), added: unpack(added) });
+    const step = ([label, removed, added]) => ({
+      label,
+      removed: unpack(removed),
+      added: unpack(added),
+    });
     this.notes = unpack(notes);
     this.done = done.map(step);
     this.undone = undone.map(step);

@@ -13,7 +13,12 @@ export function moved(timing, notes, lanes, shift) {
     const divisor = shift && timing.divisorOf(time + shift);
     return divisor ? timing.snap(time + shift, divisor) : time + shift;
   };
-  return notes.map((note) => ({ ...note, lane: note.lane + lanes, start: later(note.start), end: later(note.end) }));
+  return notes.map((note) => ({
+    ...note,
+    lane: note.lane + lanes,
+    start: later(note.start),
+    end: later(note.end),
+  }));
 }
 
 export const stretched = (note, end) => ({ ...note, end: Math.max(note.start, end) });
@@ -32,7 +37,9 @@ export function moveSelection(session, lanes, ticks) {
 
 export function stretchSelection(session, ticks) {
   const notes = selection(session);
-  const changed = notes.map((note) => stretched(note, session.timing.step(note.end, preferences.snap, ticks)));
+  const changed = notes.map((note) =>
+    stretched(note, session.timing.step(note.end, preferences.snap, ticks)),
+  );
   if (ticks > 0 || notes.some(isHold)) session.edit("Stretch", notes, changed);
 }
 
@@ -43,14 +50,20 @@ export function deleteSelection(session) {
 export function toggleLocks(session) {
   const notes = selection(session);
   const locked = notes.some((note) => !note.locked);
-  session.edit(locked ? "Lock" : "Unlock", notes, notes.map((note) => ({ ...note, locked })));
+  session.edit(
+    locked ? "Lock" : "Unlock",
+    notes,
+    notes.map((note) => ({ ...note, locked })),
+  );
 }
 
 /** The lane's note at the playhead, or else the tick where one would go. */
 function atPlayhead(session, lane) {
   if (lane >= session.chart.keys) throw new Refused("There is no lane there.");
   const time = session.timing.snap(session.transport.time(), preferences.snap);
-  const there = touching(session.document.notes, time - 1, time + 1).find((note) => note.lane === lane);
+  const there = touching(session.document.notes, time - 1, time + 1).find(
+    (note) => note.lane === lane,
+  );
   return { time, there };
 }
 

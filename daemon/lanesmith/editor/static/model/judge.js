@@ -89,7 +89,8 @@ export class Judge {
     const tooLate = this.windows[MEH] * this.rate;
     for (const lane of this.lanes) {
       while (time - lane.notes[lane.next]?.start > tooLate) this.#judgeHead(lane, MISS, time);
-      if (time - lane.hold?.note.end > tooLate * RELEASE_LENIENCE) this.#judgeTail(lane, MISS, time);
+      if (time - lane.hold?.note.end > tooLate * RELEASE_LENIENCE)
+        this.#judgeTail(lane, MISS, time);
     }
   }
 

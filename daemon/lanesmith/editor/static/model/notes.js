@@ -13,7 +13,9 @@ export const unpack = (rows) =>
 export const pack = (notes) => notes.map(({ start, end, lane }) => [start, end, lane]);
 
 export const packWithLocks = (notes) =>
-  notes.map(({ start, end, lane, locked }) => (locked ? [start, end, lane, 1] : [start, end, lane]));
+  notes.map(({ start, end, lane, locked }) =>
+    locked ? [start, end, lane, 1] : [start, end, lane],
+  );
 
 /** Whether two lists make the same chart. Locks are no part of a chart. */
 export const sameChart = (a, b) =>
@@ -32,7 +34,8 @@ export function without(a, b) {
   });
 }
 
-export const patched = (notes, removed, added) => without(notes, removed).concat(added).sort(inOrder);
+export const patched = (notes, removed, added) =>
+  without(notes, removed).concat(added).sort(inOrder);
 
 const reaches = new WeakMap();
 
@@ -40,7 +43,10 @@ const reaches = new WeakMap();
 function reach(notes) {
   if (!reaches.has(notes)) {
     let latest = -Infinity;
-    reaches.set(notes, Float64Array.from(notes, (note) => (latest = Math.max(latest, note.end))));
+    reaches.set(
+      notes,
+      Float64Array.from(notes, (note) => (latest = Math.max(latest, note.end))),
+    );
   }
   return reaches.get(notes);
 }

@@ -4,7 +4,7 @@ const STORAGE_KEY = "lanesmith.preferences.1";
 
 const DEFAULTS = {
   snap: 4,
-  zoom: 0.36, // pixels a millisecond
+  zoom: 0.3, // pixels a millisecond
   musicVolume: 0.7,
   hitVolume: 0.5,
   scrollSpeed: 20,
@@ -29,7 +29,11 @@ export const MOST_PLAYABLE_KEYS = 10;
 export function defaultBindings(keys) {
   if (keys === 10) return [...LEFT_HAND, "KeyV", "KeyN", ...RIGHT_HAND];
   const hand = keys >> 1;
-  return [...LEFT_HAND.slice(4 - hand), ...(keys % 2 ? ["Space"] : []), ...RIGHT_HAND.slice(0, hand)];
+  return [
+    ...LEFT_HAND.slice(4 - hand),
+    ...(keys % 2 ? ["Space"] : []),
+    ...RIGHT_HAND.slice(0, hand),
+  ];
 }
 
 export const bindingsFor = (keys) => preferences.bindings[keys] ?? defaultBindings(keys);
@@ -47,4 +51,5 @@ const KEY_NAMES = {
   Equal: "=",
 };
 
-export const keyName = (code) => KEY_NAMES[code] ?? code.replace(/^(Key|Digit|Arrow)/, "").replace("Numpad", "Num ");
+export const keyName = (code) =>
+  KEY_NAMES[code] ?? code.replace(/^(Key|Digit|Arrow)/, "").replace("Numpad", "Num ");

@@ -20,6 +20,7 @@ export class Session {
   drawing = false;
   drawnCurves = {}; // channel to [time, value] points
   waveform = null;
+  loadingSong = false;
   testing = false; // test-play has the screen and the keys
   draftKept = true;
   #watchers = [];

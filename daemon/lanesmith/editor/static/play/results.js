@@ -9,7 +9,13 @@ import { h } from "../ui/dom.js";
 
 const HITS_FOR_ADVICE = 20;
 const NOTICEABLE_MS = 5;
-const RANKS = [[0.95, "S"], [0.9, "A"], [0.8, "B"], [0.7, "C"], [0, "D"]];
+const RANKS = [
+  [0.95, "S"],
+  [0.9, "A"],
+  [0.8, "B"],
+  [0.7, "C"],
+  [0, "D"],
+];
 
 function rank({ counts, accuracy }) {
   const [, , ...flaws] = counts;
@@ -17,15 +23,23 @@ function rank({ counts, accuracy }) {
 }
 
 export function tally(judge) {
-  const row = (name, value, colour) => h(".row.spread", {}, h("span", { "--colour": colour }, name), h("b", {}, value));
+  const row = (name, value, colour) =>
+    h(".row.spread", {}, h("span", { "--colour": colour }, name), h("b", {}, value));
   return [
     h(".accuracy", {}, `${(Math.floor(judge.accuracy * 10000) / 100).toFixed(2)}%`),
-    h(".tally", {}, JUDGEMENTS.map(({ name }, at) => row(name, judge.counts[at], JUDGEMENT_COLOURS[at])), row("Best combo", judge.bestCombo, "inherit")),
+    h(
+      ".tally",
+      {},
+      JUDGEMENTS.map(({ name }, at) => row(name, judge.counts[at], JUDGEMENT_COLOURS[at])),
+      row("Best combo", judge.bestCombo, "inherit"),
+    ),
   ];
 }
 
 export function results(judge) {
-  const mean = Math.round(judge.errors.reduce((sum, { error }) => sum + error, 0) / judge.errors.length);
+  const mean = Math.round(
+    judge.errors.reduce((sum, { error }) => sum + error, 0) / judge.errors.length,
+  );
   const offset = clamp(preferences.offset + mean, -300, 300);
   const adjust = button(".quiet", null, `Set offset to ${offset} ms`, () => {
     setPreferences({ offset });
@@ -34,7 +48,8 @@ export function results(judge) {
   return [
     h(".rank", {}, rank(judge)),
     tally(judge),
-    judge.errors.length > 0 && h("p.hint", {}, `On average ${Math.abs(mean)} ms ${mean < 0 ? "early" : "late"}`),
+    judge.errors.length > 0 &&
+      h("p.hint", {}, `On average ${Math.abs(mean)} ms ${mean < 0 ? "early" : "late"}`),
     judge.errors.length >= HITS_FOR_ADVICE && Math.abs(mean) >= NOTICEABLE_MS && adjust,
   ];
 }

@@ -1,6 +1,12 @@
 // The dialog for test-play's keys, scroll speed and offset.
 
-import { MOST_PLAYABLE_KEYS, bindingsFor, keyName, preferences, setPreferences } from "../model/preferences.js";
+import {
+  MOST_PLAYABLE_KEYS,
+  bindingsFor,
+  keyName,
+  preferences,
+  setPreferences,
+} from "../model/preferences.js";
 import { KEY_COUNTS } from "../library/generate-form.js";
 import { button, group, oneOf, openDialog, slider } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -23,7 +29,11 @@ function bindingEditor(initialKeys) {
     else {
       // A key that another lane has is swapped, so that no lane is left without one.
       const codes = bindingsFor(keys);
-      bind(codes.map((code, each) => (each === lane ? event.code : code === event.code ? codes[lane] : code)));
+      bind(
+        codes.map((code, each) =>
+          each === lane ? event.code : code === event.code ? codes[lane] : code,
+        ),
+      );
       waiting = lane + 1 < keys ? lane + 1 : null;
     }
     show();
@@ -37,7 +47,12 @@ function bindingEditor(initialKeys) {
         show();
         row.children[lane].focus();
       };
-      const properties = { onclick, onkeydown, "aria-pressed": lane === waiting, "aria-label": `Lane ${lane + 1}: ${keyName(code)}` };
+      const properties = {
+        onclick,
+        onkeydown,
+        "aria-pressed": lane === waiting,
+        "aria-label": `Lane ${lane + 1}: ${keyName(code)}`,
+      };
       return h("button.binding", properties, lane === waiting ? "…" : keyName(code));
     };
     fill(row, bindingsFor(keys).map(key));
@@ -51,12 +66,22 @@ function bindingEditor(initialKeys) {
   return [
     group("Keys", oneOf(KEY_COUNTS, keys, choose)),
     row,
-    h(".row.spread", {}, h("p.hint", {}, "Click a key, then press the new ones in turn."), button(".quiet", null, "Defaults", () => (bind(undefined), choose(keys)))),
+    h(
+      ".row.spread",
+      {},
+      h("p.hint", {}, "Click a key, then press the new ones in turn."),
+      button(".quiet", null, "Defaults", () => (bind(undefined), choose(keys))),
+    ),
   ];
 }
 
 export function openPlaySettings(session) {
-  const setting = (name, key, range) => slider(name, { ...range, value: preferences[key], change: (value) => setPreferences({ [key]: value }) });
+  const setting = (name, key, range) =>
+    slider(name, {
+      ...range,
+      value: preferences[key],
+      change: (value) => setPreferences({ [key]: value }),
+    });
   return openDialog(
     "Test-play settings",
     h(
@@ -64,7 +89,12 @@ export function openPlaySettings(session) {
       {},
       bindingEditor(Math.min(session.chart.keys, MOST_PLAYABLE_KEYS)),
       setting("Scroll speed", "scrollSpeed", { min: 1, max: 40, step: 1, format: String }),
-      setting("Offset", "offset", { min: -300, max: 300, step: 1, format: (value) => `${value} ms` }),
+      setting("Offset", "offset", {
+        min: -300,
+        max: 300,
+        step: 1,
+        format: (value) => `${value} ms`,
+      }),
       h("p.hint", {}, "Raise the offset if you tend to hit late."),
     ),
   );

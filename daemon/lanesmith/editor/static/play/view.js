@@ -52,9 +52,11 @@ class Play {
 /** Plays the section if the playhead is in it, and otherwise on to the end. */
 export function testPlay(session, viewSignal) {
   const { transport, chart } = session;
-  if (chart.keys > MOST_PLAYABLE_KEYS) throw new Refused(`Test-play goes up to ${MOST_PLAYABLE_KEYS}K.`);
+  if (chart.keys > MOST_PLAYABLE_KEYS)
+    throw new Refused(`Test-play goes up to ${MOST_PLAYABLE_KEYS}K.`);
   const from = Math.floor(transport.time());
-  const until = session.markedRanges.find(([start, end]) => start <= from + 1 && from < end)?.[1] ?? Infinity;
+  const until =
+    session.markedRanges.find(([start, end]) => start <= from + 1 && from < end)?.[1] ?? Infinity;
   const notes = starting(session.shownNotes, from, until);
   if (!notes.length) throw new Refused("There are no notes to play from here.");
 
@@ -64,7 +66,13 @@ export function testPlay(session, viewSignal) {
   const bar = h("progress", { max: 1 });
   const canvas = h("canvas");
   const hint = h("p.hint", {}, h("kbd", {}, "Esc"), " stop   ", h("kbd", {}, "`"), " retry");
-  const caption = h(".caption", {}, h("b", {}, chart.title), h("span.faint", {}, chart.version), hint);
+  const caption = h(
+    ".caption",
+    {},
+    h("b", {}, chart.title),
+    h("span.faint", {}, chart.version),
+    hint,
+  );
   const screen = h(".play", { tabIndex: -1 }, canvas, bar, caption, score);
   const editor = document.getElementById("view");
   let play = null;
@@ -77,7 +85,8 @@ export function testPlay(session, viewSignal) {
     bar.value = Math.round((500 * (time - from)) / (lastEnd(notes) - from + 1)) / 500;
     if (scored !== play.judge.latest) fill(score, tally(play.judge));
     scored = play.judge.latest;
-    if (transport.playing && play.judge.finished && time > lastEnd(notes) + LEAD_OUT_MS * play.rate) finish();
+    if (transport.playing && play.judge.finished && time > lastEnd(notes) + LEAD_OUT_MS * play.rate)
+      finish();
     return transport.playing;
   });
 
@@ -110,11 +119,21 @@ export function testPlay(session, viewSignal) {
     };
     const retry = button("", "undo", "Retry", choose(start));
     const back = button(".primary", null, "Back to the editor", choose(leave));
-    const here = !play.judge.finished && button("", null, "Edit here", choose(() => leave(stopped)));
+    const here =
+      !play.judge.finished &&
+      button(
+        "",
+        null,
+        "Edit here",
+        choose(() => leave(stopped)),
+      );
     const settings = button(".quiet", "sliders", "Settings", () => openPlaySettings(session));
-    const dialog = openDialog("Result", h(".results", {}, results(play.judge), h(".row", {}, back, retry, here, settings)));
+    const dialog = openDialog(
+      "Result",
+      h(".results", {}, results(play.judge), h(".row", {}, back, retry, here, settings)),
+    );
     dialog.onclose = () => signal.aborted || leave();
-    dialog.onkeydown = ({ code }) => code === "Backquote" && retry.click();
+    dialog.addEventListener("keydown", ({ code }) => code === "Backquote" && retry.click());
     // Not a button, which a last tap of the space bar would press.
     dialog.tabIndex = -1;
     dialog.focus();
@@ -123,7 +142,8 @@ export function testPlay(session, viewSignal) {
   function onKey(event) {
     if (!transport.playing) return;
     if (play.onKey(event)) return event.preventDefault();
-    const action = event.type === "keydown" && !event.repeat && { Escape: finish, Backquote: start }[event.code];
+    const action =
+      event.type === "keydown" && !event.repeat && { Escape: finish, Backquote: start }[event.code];
     if (!action) return;
     event.preventDefault();
     // Or the editor's shortcuts would hear the same key.

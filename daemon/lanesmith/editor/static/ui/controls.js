@@ -9,7 +9,8 @@ export const button = (kind, iconName, text, onclick, title = "") =>
 export const iconButton = (iconName, title, onclick) =>
   h("button.quiet.square", { type: "button", onclick, title, "aria-label": title }, icon(iconName));
 
-export const starBadge = (stars) => h("span.stars", { "--colour": starColour(stars) }, `★ ${stars.toFixed(2)}`);
+export const starBadge = (stars) =>
+  h("span.stars", { "--colour": starColour(stars) }, `★ ${stars.toFixed(2)}`);
 
 export const field = (name, ...controls) => h("label.field", {}, h("span", {}, name), ...controls);
 
@@ -25,9 +26,12 @@ export const chip = (text, pressed, onclick, properties = {}) =>
 
 /** A row of chips for `options` of [value, text]. `show(isOn)` lights those that are on. */
 export function chips(options, choose) {
-  const buttons = options.map(([value, text, properties]) => chip(text, false, () => choose(value), properties));
+  const buttons = options.map(([value, text, properties]) =>
+    chip(text, false, () => choose(value), properties),
+  );
   const element = h(".chips", {}, buttons);
-  element.show = (isOn) => buttons.forEach((each, index) => each.setAttribute("aria-pressed", isOn(options[index][0])));
+  element.show = (isOn) =>
+    buttons.forEach((each, index) => each.setAttribute("aria-pressed", isOn(options[index][0])));
   return element;
 }
 
@@ -80,7 +84,12 @@ export function jobBar() {
 /** Opens a modal dialog, which removes itself when it closes. */
 export function openDialog(title, ...children) {
   const close = iconButton("close", "Close", () => dialog.close());
-  const dialog = h("dialog", { "aria-label": title }, h("header", {}, h("h2", {}, title), close), ...children);
+  const dialog = h(
+    "dialog",
+    { "aria-label": title },
+    h("header", {}, h("h2", {}, title), close),
+    ...children,
+  );
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
@@ -90,5 +99,13 @@ export function openDialog(title, ...children) {
 /** Asks before something that can't be undone. */
 export function confirmThen(question, verb, action) {
   const confirm = button(".danger", null, verb, () => (dialog.close(), action()));
-  const dialog = openDialog(question, h(".row", {}, confirm, button("", null, "Keep them", () => dialog.close())));
+  const dialog = openDialog(
+    question,
+    h(
+      ".row",
+      {},
+      confirm,
+      button("", null, "Keep them", () => dialog.close()),
+    ),
+  );
 }

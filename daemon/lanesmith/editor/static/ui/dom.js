@@ -9,6 +9,8 @@ export function h(selector, properties = {}, ...children) {
   fill(element, ...children);
   for (const [name, value] of Object.entries(properties)) {
     if (name.startsWith("--")) element.style.setProperty(name, value);
+    // As a listener, since a handler property that returns false cancels its event.
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name.includes("-")) element.setAttribute(name, value);
     else element[name] = value;
   }
@@ -57,11 +59,14 @@ export function icon(name) {
 /** Whether a key press is the focused control's own business. */
 export function isForControl(event) {
   const target = event.target;
-  if (target.closest("dialog")) return true;
+  // By the event's path too, since its own handler may have closed the dialog by now.
+  const inDialog = event.composedPath().some((node) => node instanceof HTMLDialogElement);
+  if (inDialog || document.querySelector("dialog[open]")) return true;
   if (event.key === "Escape") return false;
   if (target.matches("input[type=text], input[type=search], input[type=number], select")) {
     return !((event.ctrlKey || event.metaKey) && event.key === "s");
   }
-  if (target.matches("input[type=range], input[type=radio]")) return /^(Arrow|Page|Home|End)/.test(event.key);
+  if (target.matches("input[type=range], input[type=radio]"))
+    return /^(Arrow|Page|Home|End)/.test(event.key);
   return target.matches("button, a, summary, input") && [" ", "Enter"].includes(event.key);
 }

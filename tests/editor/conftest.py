@@ -1,0 +1,47 @@
+import pytest
+
+from tests.editor.browser import CHROMIUM, Editor, launch
+from tests.helpers import HUMAN_CHART, make_mapset, running_daemon
+
+
+# Not for the whole session: Playwright keeps an event loop running, which other tests would meet.
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("needs Chromium on PATH")
+    with launch() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def served(tmp_path_factory):
+    """One daemon for all of these tests, so that the models load once."""
+    root = tmp_path_factory.mktemp("editor")
+    (root / "Songs").mkdir()
+    # Exports go to the Downloads folder, which must not be the real one.
+    (root / "user-dirs.dirs").write_text(f'XDG_DOWNLOAD_DIR="{root / "Downloads"}"\n')
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(root))
+        patch.setenv("XDG_DOWNLOAD_DIR", str(root / "Downloads"))
+        with running_daemon(root / "home", root / "Songs") as running:
+            patch.undo()
+            yield running
+
+
+@pytest.fixture
+def chart(served, tmp_path):
+    """A person's 4K chart, in a set of its own."""
+    return make_mapset(served.songs / tmp_path.name) / HUMAN_CHART
+
+
+@pytest.fixture
+def context(browser):
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as fresh:
+        yield fresh
+
+
+@pytest.fixture
+def editor(context):
+    tab = Editor(context)
+    yield tab
+    assert tab.errors == []
