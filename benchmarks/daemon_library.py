@@ -61,6 +61,13 @@ def cpu_seconds(daemon):
     return sum(psutil.Process(daemon.process.pid).cpu_times()[:2])
 
 
+def is_resting(daemon):
+    """The start's last step, a look at every file, is over."""
+    before = cpu_seconds(daemon)
+    time.sleep(3)
+    return cpu_seconds(daemon) - before < 0.02
+
+
 def measure(title, root, options, chart, **launch):
     started, waits = time.monotonic(), []
     with (
@@ -81,14 +88,14 @@ def measure(title, root, options, chart, **launch):
         print(f"{title}\n  answers after {time.monotonic() - started:.1f} s, with {known} sets")
         seconds_until(is_indexed)
         sets, took = client.call("status")["sets"], time.monotonic() - started
-        print(f"  {sets} sets checked after {took:.1f} s ({cpu_seconds(daemon):.1f} s of CPU)")
+        print(f"  {sets} sets indexed after {took:.1f} s ({cpu_seconds(daemon):.1f} s of CPU)")
         print(
             f"  search meanwhile: median {statistics.median(waits):.0f} ms, most {max(waits):.0f}"
         )
         assert sets >= options.sets
         seconds_until(lambda: any(map(client.call("status").get, ("device", "problems"))))
         if title != "Restart":
-            time.sleep(5)
+            seconds_until(lambda: is_resting(daemon))
             before = cpu_seconds(daemon)
             time.sleep(options.idle)
             share = (cpu_seconds(daemon) - before) / options.idle

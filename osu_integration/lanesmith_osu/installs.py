@@ -34,9 +34,10 @@ def find_songs() -> Path | None:
 
 def find_stable() -> Stable | None:
     for folder in _stable_candidates():
-        if (folder / "Songs").is_dir() or (folder / "osu!.cfg").is_file():
-            prefix = _wine_prefix(folder)
-            return Stable(folder, _songs_of(folder, prefix), prefix)
+        with contextlib.suppress(OSError):  # such as another user's install
+            if (folder / "Songs").is_dir() or (folder / "osu!.cfg").is_file():
+                prefix = _wine_prefix(folder)
+                return Stable(folder, _songs_of(folder, prefix), prefix)
     return None
 
 
@@ -58,7 +59,7 @@ def from_windows_path(text: str, wine_prefix: Path | None) -> Path:
 def _stable_candidates() -> Iterator[Path]:
     home = Path.home()
     if sys.platform == "win32":
-        yield from _registered_folders()
+        yield from filter(None, map(_registered_folder, OPEN_COMMAND_KEYS))
         yield _folder_from("LOCALAPPDATA", "AppData/Local") / "osu!"
     else:
         with contextlib.suppress(OSError):  # osu-winello notes where it put the game
@@ -71,15 +72,15 @@ def _stable_candidates() -> Iterator[Path]:
     yield home / ".osu"
 
 
-def _registered_folders() -> Iterator[Path]:
+def _registered_folder(key: str) -> Path | None:
+    command = ""
     if sys.platform == "win32":
         import winreg
 
-        for key in OPEN_COMMAND_KEYS:
-            with contextlib.suppress(OSError):
-                command = winreg.QueryValue(winreg.HKEY_CLASSES_ROOT, key)
-                if quoted := re.search(r'"([^"]+)"', command):
-                    yield Path(quoted[1]).parent
+        with contextlib.suppress(OSError):
+            command = winreg.QueryValue(winreg.HKEY_CLASSES_ROOT, key)
+    quoted = re.search(r'"([^"]+)"', command)
+    return Path(quoted[1]).parent if quoted else None
 
 
 def _wine_prefix(folder: Path) -> Path | None:

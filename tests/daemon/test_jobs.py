@@ -73,7 +73,7 @@ def test_play_holds_back_background_work_but_not_people(queue, playing):
     job = queue.submit("fill", work, Rank.LONG)
     wait_until(lambda: work.starts)
     playing.set()
-    wait_until(lambda: queue.paused and not job.running)
+    wait_until(lambda: queue.paused and job.message == jobs.PAUSED)
     work.released.set()
     assert result(queue.submit("person", lambda _: 7)) == 7
     assert not job.outcome.done() and not queue.is_quiet()

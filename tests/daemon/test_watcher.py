@@ -35,7 +35,7 @@ def watch(songs, monkeypatch):
         watcher = Watcher(Library(songs), lambda: True, lambda: None, settled.append)
         started.append(watcher)
         watcher.start()
-        wait_until(lambda: not watcher.indexing)
+        wait_until(lambda: watcher.library.following or watcher.problem)
         return watcher, settled
 
     yield watch

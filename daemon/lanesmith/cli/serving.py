@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -158,7 +158,7 @@ def _run(request: Fill | Clean) -> Any:
     with progress_bar() as progress:
         if client:
             with client:  # leaving, as on Ctrl+C, cancels the job
-                return client.request(request, progress)
+                return client.request(cast("Any", request), progress)
         from lanesmith.service.filling import run_without_daemon
 
         return run_without_daemon(request, progress)

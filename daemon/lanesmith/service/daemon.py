@@ -24,6 +24,7 @@ from lanesmith.service.settings import ensure_settings_file, load_settings, upda
 from lanesmith.service.watcher import Watcher
 from lanesmith.service.web import is_token
 from lanesmith_osu.errors import InputError
+from lanesmith_osu.lazer import refuse_store
 from lanesmith_protocol import PROTOCOL_VERSION
 from lanesmith_protocol import daemon as messages
 from lanesmith_protocol.errors import Unauthorized, VersionMismatch
@@ -50,7 +51,8 @@ class Daemon:
         self._problems: dict[str, str] = {}
         self._watcher: Watcher | None = None
         self._auto_fill: AutoFill | None = None
-        self._follow_songs(songs or self.settings.songs_folder())
+        self._given_songs = songs  # holds until the setting is changed
+        self._follow_songs()
 
     async def run(self) -> None:
         """Until `stopping` is set."""
@@ -59,7 +61,7 @@ class Daemon:
         follower = asyncio.create_task(self._follow_settings())
         await self.stopping.wait()
         follower.cancel()
-        self._follow_songs(None)
+        self._leave_songs()
         await asyncio.to_thread(self._jobs.close)
         await asyncio.gather(*(each.finish_answers() for each in self._connections))
 
@@ -115,7 +117,7 @@ class Daemon:
         if device:
             self._problems.pop("model", None)
         watcher = self._watcher
-        problems = [*self._problems.values(), watcher and watcher.problem]
+        problems = [*self._problems.values(), watcher.problem if watcher else None]
         return messages.DaemonState(
             version=self._version,
             pid=os.getpid(),
@@ -137,9 +139,7 @@ class Daemon:
         return messages.LibraryPage(sets=sets, total=total, indexing=indexing)
 
     def _in_our_songs(self, request: Any) -> Any:
-        if request.songs or not self._watcher:
-            return request
-        return request.model_copy(update={"songs": self._watcher.library.songs})
+        return request.model_copy(update={"songs": request.songs or self._given_songs})
 
     async def _current_settings(self) -> messages.CurrentSettings:
         path = await asyncio.to_thread(ensure_settings_file)
@@ -156,7 +156,7 @@ class Daemon:
                 except (InputError, OSError) as error:  # the last good settings stay
                     self._note_problem("settings", error)
             if self._watcher is None:
-                self._follow_songs(self.settings.songs_folder())
+                self._follow_songs()
 
     def _apply_settings(self) -> None:
         before, now = self.settings, load_settings()
@@ -166,19 +166,25 @@ class Daemon:
             self._auto_fill.note_setting(now.auto_fill)
         self.settings = now
         if now.songs != before.songs:
-            self._follow_songs(now.songs_folder())
+            self._given_songs = None
+            self._follow_songs()
         if (now.model, now.device) != (before.model, before.device):
             self._jobs.submit("", self._warm_up)
         self._broadcast(messages.SettingsChanged(settings=now))
 
-    def _follow_songs(self, songs: Path | None) -> None:
+    def _leave_songs(self) -> None:
         if self._watcher and self._auto_fill:
             self._watcher.stop()
             self._auto_fill.stop()
         self._watcher = self._auto_fill = None
+
+    def _follow_songs(self) -> None:
+        self._leave_songs()
+        songs = self._given_songs or self.settings.songs_folder()
         if songs is None:
             return
         try:
+            refuse_store(songs)
             library = Library(songs)
             auto_fill = AutoFill(library, self._handlers, self._jobs, self._broadcast)
             auto_fill.note_setting(self.settings.auto_fill)

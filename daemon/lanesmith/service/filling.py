@@ -11,7 +11,6 @@ from typing import cast
 from uuid import uuid4
 
 from lanesmith.charting.targets import Progress
-from lanesmith.service.engines import model_folder
 from lanesmith.service.handlers import Handlers
 from lanesmith.service.jobs import JobQueue, Rank, as_protocol_error
 from lanesmith.service.labels import requested_stars
@@ -127,8 +126,7 @@ class FillRun:
             self._examined += 1
 
     def _fill(self, progress: Progress) -> None:
-        # What would fail every set ends the run.
-        model_folder(self._model)
+        self._handlers.warm_up(self._model)  # what would fail every set ends the run
         total = len(self._lacking)
         for lack in self._lacking[self._done :]:
             if shutil.disk_usage(self._songs).free < LEAST_FREE_BYTES:
@@ -175,8 +173,7 @@ def run_without_daemon(request: Fill | Clean, progress: Progress) -> Filled | Cl
         run = FillRun(request, Handlers(), jobs.cores)
         job = jobs.submit("Fill the library", run, run.rank, progress)
         while not wait([job.outcome], timeout=0.5).done:  # Ctrl+C can't end a wait on Windows
-            if jobs.paused:
-                progress(job.fraction, "Waiting while a map is played")
+            pass
         return cast("Filled", job.outcome.result())
     finally:
         jobs.close()

@@ -32,7 +32,8 @@ def sole_daemon() -> Iterator[None]:
         home.daemon_file().unlink(missing_ok=True)
         yield
     finally:
-        home.daemon_file().unlink(missing_ok=True)
+        with suppress(OSError):  # on Windows, while a client reads it
+            home.daemon_file().unlink()
         lock.release()
 
 

@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 MAX_JOBS = 256
 REST_AFTER_PERSON_S = 1.0  # people's requests come in bursts
 WAKE_EVERY_S = 0.25  # only while background work is held back
+PAUSED = "Waiting while a map is played"
 Work = Callable[[Progress], Any]
 
 
@@ -62,6 +63,11 @@ class Job:
     cancelled: bool = False
     fraction: float = 0.0
     message: str = ""
+
+    def show(self, fraction: float, message: str) -> None:
+        self.fraction, self.message = fraction, message
+        if on_progress := self.on_progress:
+            on_progress(fraction, message)
 
 
 def as_protocol_error(error: Exception) -> LanesmithError:
@@ -163,11 +169,18 @@ class JobQueue:
         priority.lower_this_thread()
         while self._wait_for_job(background=True):
             if self._must_give_way():
+                self._tell_of_pause()
                 time.sleep(WAKE_EVERY_S)
                 continue
             priority.set_process_low(True)
             self._run_next(background=True)
             priority.set_process_low(False)
+
+    def _tell_of_pause(self) -> None:
+        with self._changed:
+            job = self._next(background=True)
+        if job and self._playing and job.message != PAUSED:
+            job.show(job.fraction, PAUSED)
 
     def _wait_for_job(self, background: bool) -> bool:
         with self._changed:
@@ -215,9 +228,7 @@ class JobQueue:
                 overtaken = self._next(background=True) is not job
             if overtaken or self._must_give_way():
                 raise Interrupted
-        job.fraction, job.message = float(fraction), message
-        if job.on_progress:
-            job.on_progress(job.fraction, message)
+        job.show(float(fraction), message)
 
     def _finish(self, job: Job, result: object = None, error: LanesmithError | None = None) -> None:
         if job.label:

@@ -13,7 +13,7 @@ import sqlite3
 import threading
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -27,6 +27,7 @@ from lanesmith_protocol import daemon, home
 FORMAT_VERSION = 1  # in the file's name, so that each release builds an index that it can read
 ROOT = ""
 MAX_DEPTH = 3
+PAUSE_EVERY = 100  # folders
 SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -96,11 +97,20 @@ class Library:
         )
         return unread
 
-    def changed(self, thorough: bool) -> list[str]:
+    def changed(
+        self,
+        thorough: bool,
+        pause: Callable[[], None] = lambda: None,
+        part: int = 0,
+        parts: int = 1,
+    ) -> list[str]:
         """By the folders' own times or, far more slowly, by their files'."""
-        rows = self._query("SELECT name, stamp, signature FROM folders ORDER BY name")
+        query = "SELECT name, stamp, signature FROM folders WHERE rowid % ? = ? ORDER BY rowid"
+        rows = self._query(query, parts, part % parts)
         found, root = [], f"{self.songs}{os.sep}"
-        for key, stamp, signature in rows:
+        for number, (key, stamp, signature) in enumerate(rows):
+            if number % PAUSE_EVERY == 0:
+                pause()
             name = os.fsdecode(key)
             if (
                 signature is None
@@ -186,7 +196,7 @@ class Library:
         # What is inside a folder when it is first read is only as new as that folder.
         query = "SELECT is_new OR signature IS NOT NULL FROM folders WHERE name = ?"
         are_new = any(flag for (flag,) in self._query(query, _key(name)))
-        renamed = {}
+        renamed: dict[bytes | None, tuple[float, bool]] = {}
         for key in known - present:
             query = "SELECT signature, added, is_new FROM folders WHERE name = ? AND words NOT NULL"
             renamed |= {row[0]: row[1:] for row in self._query(query, key)}

@@ -32,7 +32,8 @@ OPEN_FILE_PATIENCE_S = 120.0
 RETRY_AFTER_FAILURE_S = 10.0
 POLL_SHARE_OF_CORE = 0.002  # for each of the two polls
 SHORTEST_POLL_S = 2.0
-WATCHED_POLL_S = {False: 60.0, True: 3600.0}  # by thoroughness, while notifications work
+SHORTEST_WATCHED_POLL_S = 60.0
+SETS_PER_THOROUGH_POLL = 500  # a large library is gone through a part at a time
 TELLS_OF_CLOSING = sys.platform == "linux"
 # Listing them keeps the game's own reading of its files from waking us.
 WANTED_EVENTS: list[type[events.FileSystemEvent]] = [
@@ -74,6 +75,8 @@ class Watcher(events.FileSystemEventHandler):
         self._root_stamp = 0
         self._unsettled: dict[str, _Unsettled] = {}
         self._poll_at = {False: 0.0, True: 0.0}
+        self._part = 0
+        self._missed_events = False
         self._stopped = threading.Event()
         self._heard_lock = threading.Lock()
         self._heard: set[str] = set()  # folders, from the Songs folder
@@ -89,7 +92,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if isinstance(event, events.EventsLostEvent):
-            self._poll_at[True] = 0
+            self._missed_events = True
             return
         for given in filter(None, (event.src_path, event.dest_path)):
             path = Path(os.fsdecode(given))
@@ -125,19 +128,18 @@ class Watcher(events.FileSystemEventHandler):
     def _follow(self) -> None:
         self._check_root()
         self.indexing, self.problem = True, None
-        self.library.refresh(ROOT)  # at once: all that comes after this listing is new
-        self._start_observer()
         told_at = time.monotonic()
-        for _ in self.library.catch_up():
+        for _ in self.library.catch_up(thorough=False):
             self._wait_for_quiet()
             if time.monotonic() - told_at > SHORTEST_POLL_S:
                 told_at = time.monotonic()
                 self._on_change()
-        self.library.following, self.indexing = True, False
+        self.indexing = False
         self._on_change()
+        # Watching, and then looking for files edited in place, takes seconds in a large library.
+        self._start_observer()
+        self.library.following = self._missed_events = True
         log.info("Following %d mapsets in %s", self.library.count(), self.library.songs)
-        for thorough in self._poll_at:
-            self._schedule_poll(thorough, cost_s=0)
         for name in self.library.arrivals():
             self._unsettle(name)
         while not self._stopped.wait(TICK_S):
@@ -150,6 +152,9 @@ class Watcher(events.FileSystemEventHandler):
             heard.add(ROOT)
         for name in {self.library.holder_of(path) for path in heard}:
             self._unsettle(name)
+        if self._missed_events:
+            self._missed_events = False
+            self._unsettle_all(self.library.changed(True, self._wait_for_quiet))
         for thorough, due in list(self._poll_at.items()):
             if time.monotonic() >= due:
                 self._poll(thorough)
@@ -164,17 +169,19 @@ class Watcher(events.FileSystemEventHandler):
         return before != self._root_stamp
 
     def _poll(self, thorough: bool) -> None:
-        self._wait_for_quiet()
         started = time.thread_time()
-        changed = self.library.changed(thorough)
-        self._schedule_poll(thorough, time.thread_time() - started)
-        for name in changed:
+        parts = self.library.count() // SETS_PER_THOROUGH_POLL + 1 if thorough else 1
+        self._part += thorough
+        changed = self.library.changed(thorough, self._wait_for_quiet, self._part, parts)
+        shortest = SHORTEST_WATCHED_POLL_S if self._observer else SHORTEST_POLL_S
+        affordable = (time.thread_time() - started) / POLL_SHARE_OF_CORE
+        self._poll_at[thorough] = time.monotonic() + max(shortest, affordable)
+        self._unsettle_all(changed)
+
+    def _unsettle_all(self, names: list[str]) -> None:
+        for name in names:
             if name not in self._unsettled:
                 self._unsettle(name)
-
-    def _schedule_poll(self, thorough: bool, cost_s: float) -> None:
-        shortest = WATCHED_POLL_S[thorough] if self._observer else SHORTEST_POLL_S
-        self._poll_at[thorough] = time.monotonic() + max(shortest, cost_s / POLL_SHARE_OF_CORE)
 
     def _unsettle(self, name: str) -> None:
         if name == ROOT:
