@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -81,7 +82,7 @@ class Client:
 
     def request(self, request: Request[R], on_progress: OnProgress | None = None) -> R:
         """`call` with the types of `messages`."""
-        params = request.model_dump(mode="json", exclude_unset=True)
+        params = request.model_dump(exclude_unset=True)
         return request.result_type().model_validate(self.call(request.method, params, on_progress))
 
     def cancel(self) -> None:
@@ -100,7 +101,7 @@ class Client:
     def _send(self, request_id: int, method: str, params: Mapping[str, Any]) -> None:
         message = {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
         try:
-            self._socket.send(json.dumps(message))
+            self._socket.send(json.dumps(message, default=os.fspath))
         except (OSError, WebSocketException) as error:
             raise DaemonUnavailable(_LOST) from error
 

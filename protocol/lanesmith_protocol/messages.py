@@ -32,6 +32,8 @@ def _describe(error: ErrorDetails) -> str:
         return f"{place} is missing"
     if error["type"] == "model_type":
         return f"{place or 'params'} should be an object"
+    if error["type"] == "path_type":
+        return f"{place} should be a path"
     reason = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if not isinstance(error["input"], dict | list):
         reason += f" (got {repr(error['input'])[:_LONGEST_QUOTE]})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated, ClassVar, Generic, Literal, Self, TypeVar, cast
 
@@ -48,7 +49,7 @@ class Request(Params, Generic[R]):
 def _absolute(path: Path) -> Path:
     if not path.is_absolute():
         raise ValueError("must be an absolute path")
-    if "\0" in str(path) or len(str(path)) > 4096:
+    if b"\0" in os.fsencode(path) or len(str(path)) > 4096:
         raise ValueError("is not a usable path")
     return path
 

@@ -49,6 +49,8 @@ def test_look_options(human):
         ("generate ..", "holds mapsets"),
         ("generate bg.jpg", "bg.jpg is not audio"),
         ("regenerate X", "say which section"),
+        ("regenerate X 00:05:000", "is one moment"),
+        ("inspect X --from 5", "need --png"),
         ("regenerate X --from 0:10 --to 0:05", "must end after it starts"),
         ("regenerate X --from soon --to 0:05", "soon"),
         ("regenerate X --from 1 --to 5 --lanes 0", "count from 1"),

@@ -1,5 +1,7 @@
 import io
+import os
 import shutil
+import sys
 import zipfile
 
 import pytest
@@ -126,6 +128,15 @@ def test_lazers_store_is_read_but_never_written(make, mapset, tmp_path):
     files = unpacked(make(chart, audio=audio, background=background, osz=True, into=tmp_path))
     assert {"audio.mp3", "background.jpg"} < files.keys()
     assert snapshot(store) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow neither")
+def test_a_name_that_is_not_unicode_and_a_link_to_itself(ask, make, mapset):
+    odd = mapset.rename(mapset.with_name(os.fsdecode(b"caf\xe9")))
+    assert ask("undo", path=make(str(odd))).removed[0].parent == odd
+    (odd / "loop").symlink_to("loop")
+    with pytest.raises(BadInput, match="loop: can't be written"):
+        make(odd, out=odd / "loop")
 
 
 def no_work(fraction, message):

@@ -58,6 +58,8 @@ def _section(start: str | None, end: str | None) -> tuple[int, int]:
         return parse_time(start), selected[1] if selected else parse_time(end)
     if start and "(" in start and (selected := parse_timestamp(start).span):
         return selected
+    if start is not None:
+        raise InputError(f"{start.strip(' -')} is one moment: add --to, or copy several notes")
     raise InputError(
         "say which section: --from 0:30 --to 0:40, or the timestamp of notes copied in the editor"
     )

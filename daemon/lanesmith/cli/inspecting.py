@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -82,6 +83,8 @@ def _draw(chart: Chart, png: Path, start: str | None, end: str | None) -> None:
     if end_ms is not None and end_ms <= (start_ms or 0):
         raise InputError("the range must end after it starts")
     beatmap = Beatmap.read(chart.path)
+    if start_ms and start_ms > beatmap.notes.end.max(initial=0):
+        raise InputError(f"{chart.path}: has no notes after {start}")
     picture = draw_chart(
         beatmap.notes,
         beatmap.timing if chart.timing else None,
@@ -115,10 +118,10 @@ def inspect(
     as_json: Annotated[bool, option("Print JSON.", None, "--json")] = False,
 ) -> None:
     """Show a chart's stars, style and problems, or draw it."""
-    import json
-
     from lanesmith_protocol.charts import ReadChart, ReadSet
 
+    if (start or end) and not png:
+        raise InputError("--from and --to choose the part to draw, so they need --png")
     if absolute(beatmap).is_dir():
         if png:
             raise InputError(f"{beatmap}: a folder can't be drawn; name one .osu file")

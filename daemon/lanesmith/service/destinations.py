@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
@@ -30,8 +31,10 @@ class Media(NamedTuple):
 
 def check_writable(folder: Path) -> None:
     """Refuses, before the slow work, a folder that can't be written to or made."""
-    refuse_store(folder)
     with explained(folder, "written"):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            folder.stat()  # names any other fault of the path, such as a link to itself
+        refuse_store(folder)
         existing = next((each for each in (folder, *folder.parents) if each.exists()), None)
         if existing is None or not existing.is_dir():
             cause = f"{existing} is a file" if existing else "there is no such drive"
@@ -73,17 +76,15 @@ class Destination:
         cls, own_set: Path | None, out: Path | None, parent: Path, archive: bool
     ) -> Destination:
         """`out` if given, else the source's own set, else a new set in `parent`."""
-        if out and out.suffix.lower() == ARCHIVE_SUFFIX and not os.path.isdir(out):  # noqa: PTH112
-            chosen = cls(out, is_archive=True)
-        elif archive:
-            chosen = cls(out or parent, is_archive=True, is_parent=True)
-        elif folder := out or own_set:
-            chosen = cls(folder, in_set=bool(own_set and own_set.resolve() == folder.resolve()))
-        else:
-            chosen = cls(parent, is_parent=True)
-        names_file = chosen.is_archive and not chosen.is_parent
-        check_writable(chosen.path.parent if names_file else chosen.path)
-        return chosen
+        if out and out.suffix.lower() == ARCHIVE_SUFFIX and not out.is_dir():
+            check_writable(out.parent)
+            return cls(out, is_archive=True)
+        folder = out or own_set
+        if archive or folder is None:
+            check_writable(out or parent)
+            return cls(out or parent, is_archive=archive, is_parent=True)
+        check_writable(folder)
+        return cls(folder, in_set=own_set is not None and own_set.resolve() == folder.resolve())
 
     def plan(
         self, change: Change, song: Song, media: Media, drafts: Callable[[Song], Sequence[Draft]]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 import sys
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +37,15 @@ def _stamp(path: Path) -> Hashable:
     with explained(path, "read"):
         stat = path.stat()
     return path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The models know no files, so their complaints get the file's name here."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 class Audio:
@@ -87,10 +97,8 @@ class Engines:
             progress(0, "Finding the tempo")
             from lanesmith.listening.timing import find_timing
 
-            try:
+            with naming(audio.path):
                 return find_timing(samples, bpm, offset)
-            except InputError as error:
-                raise InputError(f"{audio.path}: {error}") from error
 
         return self._timings.get((audio.stamp, bpm, offset), find)
 
@@ -106,7 +114,8 @@ class Engines:
             samples = audio.samples()  # first, so that bad audio is refused before torch loads
             engine = self.engine(model, progress)
             progress(0, "Listening")
-            return engine.listen(samples, timing)
+            with naming(audio.path):
+                return engine.listen(samples, timing)
 
         heard = audio.stamp if isinstance(audio, Audio) else audio
         song = self._songs.get((self._key(model), heard, timing), listen)

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from lanesmith.charting.targets import Made, Progress, Target
 from lanesmith.service.destinations import Destination, Media
-from lanesmith.service.engines import Audio, Engines, model_folder
+from lanesmith.service.engines import Audio, Engines, model_folder, naming
 from lanesmith.service.keeper import FileKeeper
 from lanesmith.service.looks import Looks, choose_seed
 from lanesmith.service.opening import OpenChart, check_keys
@@ -114,7 +114,8 @@ class Generating:
             guides = [guide.notes for guide in source.guides] if same_grid else []
             with _meanwhile(source, timing, destination.in_set) as described:
                 engine, heard = self.engines.hear(model, audio, timing, progress)
-                charts = engine.generate(heard, targets, seed, guides, progress)
+                with naming(audio.path):
+                    charts = engine.generate(heard, targets, seed, guides, progress)
                 song, media = described()
 
         def drafts(song: Song) -> list[Draft]:
@@ -164,7 +165,8 @@ class Generating:
         song, media = describe_song(Source.of(beatmap), beatmap.timing, destination.in_set)
         engine, heard = self.engines.hear(model, chart.sound, beatmap.timing, progress)
         keys = request.keys or beatmap.keys
-        made = engine.translate(heard, chart.notes, keys, seed, look, request.stars, progress)
+        with naming(chart.path):
+            made = engine.translate(heard, chart.notes, keys, seed, look, request.stars, progress)
         settings = {"stars": request.stars, **looks.tags(request)}
 
         def drafts(song: Song) -> list[Draft]:

@@ -9,7 +9,7 @@ from lanesmith.charting import targets
 from lanesmith.charting.targets import Progress
 from lanesmith.service.change import hash_of, state_of
 from lanesmith.service.destinations import check_writable
-from lanesmith.service.engines import Engines, model_folder
+from lanesmith.service.engines import Engines, model_folder, naming
 from lanesmith.service.keeper import FileKeeper
 from lanesmith.service.looks import Looks, choose_seed
 from lanesmith.service.opening import OpenChart, check_keys, check_lanes, from_triples, to_triples
@@ -83,7 +83,10 @@ class Rewriting:
         part = replace(
             part, ranges=ranges, locked=request.locked, stars=request.stars, look=look, fade=fade
         )
-        charts = engine.rewrite(heard, chart.notes, part, seed, request.candidates or 1, progress)
+        with naming(chart.path):
+            charts = engine.rewrite(
+                heard, chart.notes, part, seed, request.candidates or 1, progress
+            )
         first = charts[0]
         result = Rewritten(
             path=None, stars=first.stars, seed=seed, remarks=[*chart.remarks, *first.remarks]
