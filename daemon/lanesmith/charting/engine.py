@@ -60,10 +60,12 @@ class Engine:
         self, samples: np.ndarray | None, timing: Timing, length_ms: float | None = None
     ) -> Song:
         """Understands a song, once. A chart without audio gives `length_ms` instead."""
-        if samples is not None:
-            length_ms = max(length_ms or 0, len(samples) * 1000 / SAMPLE_RATE)
-        spectrum = None if samples is None else spectrogram(samples)
-        return understand(self.model.rhythm, spectrum, BeatGrid.over(timing, length_ms or 1))
+        if samples is None:
+            return understand(self.model.rhythm, None, BeatGrid.over(timing, length_ms or 1))
+        grid = BeatGrid.over(timing, max(length_ms or 0, len(samples) * 1000 / SAMPLE_RATE))
+        spectrum = spectrogram(samples)
+        frames = self.model.encoder.encode(samples, spectrum)
+        return understand(self.model.rhythm, spectrum, grid, frames)
 
     def generate(
         self,

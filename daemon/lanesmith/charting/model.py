@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 from lanesmith.charting.song import MUSIC_FEATURES
-from lanesmith.models.store import part_file
+from lanesmith.listening.encoders import AudioEncoder, recorded_encoder
+from lanesmith.models.store import check_model, part_file
 from lanesmith.models.style import AXES
 from lanesmith.models.weights import load_weights
 from lanesmith.noter.holds import HoldModel
@@ -25,14 +26,17 @@ class Model:
     rhythm: RhythmModel
     lanes: LaneModel
     holds: HoldModel
+    encoder: AudioEncoder
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> Model:
+        encoder = check_model(folder)["rhythm"].encoder
         return cls(
             load_weights(part_file(folder, "planner"), partial(Planner, MUSIC_FEATURES)).to(device),
             load_weights(part_file(folder, "rhythm"), RhythmModel).to(device),
             load_weights(part_file(folder, "lanes"), LaneModel).to(device),
             load_weights(part_file(folder, "holds"), HoldModel).to(device),
+            recorded_encoder(encoder, device),
         )
 
     @property

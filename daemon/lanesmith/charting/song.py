@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from lanesmith.listening.encoders import Frames
 from lanesmith.listening.features import measure_lag, sample_at
 from lanesmith.listening.repeats import find_repeats
 from lanesmith.models.device import low_precision
@@ -73,17 +74,17 @@ def _bar_means(values: np.ndarray, grid: BeatGrid) -> np.ndarray:
 
 
 def _hear(
-    model: RhythmModel, spectrum: np.ndarray, times: np.ndarray, beats: torch.Tensor
+    model: RhythmModel, spectrum: np.ndarray, frames: Frames, times: np.ndarray, beats: torch.Tensor
 ) -> tuple[Heard, np.ndarray]:
     """Also gives, for each tick, the level of each register and of the loudest band."""
     steps, levels = [], []
     for first in range(0, beats.shape[1], _BEATS_AT_ONCE):
         # The convolutions reach less than two beats, so pieces that overlap by that join exactly.
         low, last = max(0, first - 2), min(first + _BEATS_AT_ONCE, beats.shape[1])
-        values = sample_at(spectrum, times[low * TICKS_PER_BEAT : (last + 2) * TICKS_PER_BEAT])
-        read = model.encoder.read(torch.from_numpy(values)[None].to(beats.device))
+        piece = times[low * TICKS_PER_BEAT : (last + 2) * TICKS_PER_BEAT]
+        read = model.encoder.read(torch.from_numpy(frames.at(piece))[None].to(beats.device))
         steps.append(read[:, (first - low) * STEPS_PER_BEAT : (last - low) * STEPS_PER_BEAT])
-        own = values[(first - low) * TICKS_PER_BEAT : (last - low) * TICKS_PER_BEAT, 0]
+        own = sample_at(spectrum[:, 0], times[first * TICKS_PER_BEAT : last * TICKS_PER_BEAT])
         levels.append(np.c_[own.reshape(len(own), _REGISTERS, -1).mean(2), own.max(1)])
     return model.encoder.summarise(torch.cat(steps, 1), beats), np.concatenate(levels)
 
@@ -117,8 +118,13 @@ def _sketch(model: RhythmModel, heard: Heard, beats: torch.Tensor, grid: BeatGri
 
 
 @torch.no_grad()
-def understand(model: RhythmModel, spectrum: np.ndarray | None, grid: BeatGrid) -> Song:
-    """Without a spectrum, the models work from the grid and from the notes they are given."""
+def understand(
+    model: RhythmModel, spectrum: np.ndarray | None, grid: BeatGrid, frames: Frames | None = None
+) -> Song:
+    """Without a spectrum, the models work from the grid and from the notes they are given.
+
+    `frames` are from the model's encoder; by default the spectrum itself.
+    """
     device, described = model.tokens.device, describe_beats(grid)
     music = np.zeros((grid.bars, MUSIC_FEATURES), np.float32)
     if spectrum is None:
@@ -128,7 +134,7 @@ def understand(model: RhythmModel, spectrum: np.ndarray | None, grid: BeatGrid) 
     beats = torch.from_numpy(described)[None].to(device)
     times = grid.time_of(np.arange(grid.ticks)) + measure_lag(spectrum, grid)
     with low_precision(device):
-        heard, levels = _hear(model, spectrum, times, beats)
+        heard, levels = _hear(model, spectrum, frames or Frames(spectrum), times, beats)
         sketch = _sketch(model, heard, beats, grid)
     registers = levels[:, :-1].reshape(grid.beats, TICKS_PER_BEAT, -1).mean(1)
     bars = np.c_[sketch, (_bar_means(registers, grid) - 150) / 40]

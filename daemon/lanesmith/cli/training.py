@@ -7,23 +7,119 @@ from typing import Annotated
 
 import typer
 
+from lanesmith.cli.common import absolute, model_choice, progress_bar, say
+from lanesmith_osu.errors import InputError
+
+
+def _option(text: str, metavar: str | None = None) -> typer.models.OptionInfo:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
 
 def train(
-    songs: Annotated[Path, typer.Argument(help="A Songs folder.")],
-    out: Annotated[Path, typer.Option(help="The model's folder.")],
-    cache: Annotated[Path, typer.Option(help="Where prepared charts and audio are kept.")],
-    minutes: Annotated[float, typer.Option(help="How long to train.")] = 60,
-    only: Annotated[str, typer.Option(help="Parts to train.")] = "rhythm,lanes,holds,planner",
-    base: Annotated[Path | None, typer.Option(help="The model to fine-tune.")] = None,
+    songs: Annotated[Path, typer.Argument(help="A Songs folder.", metavar="SONGS_DIR")],
+    out: Annotated[
+        str | None,
+        _option("A name for the model, or a path for its folder. Default: mine.", "MODEL"),
+    ] = None,
+    minutes: Annotated[float, typer.Option(help="How long to train, once prepared.")] = 60,
+    base: Annotated[
+        str | None, _option("The model to fine-tune. Default: the shipped one.", "MODEL")
+    ] = None,
+    anew: Annotated[bool, typer.Option("--anew", help="Start from nothing.")] = False,
+    size: Annotated[
+        str | None, _option("With --anew: small (as shipped), medium or large.", "SIZE")
+    ] = None,
+    only: Annotated[
+        str | None, _option("Train some of rhythm, lanes, holds, planner, beats.", "PARTS")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        _option("Listen through a pretrained model, such as m-a-p/MERT-v1-95M.", "NAME"),
+    ] = None,
+    learning_rate: Annotated[
+        float | None, _option("Times the full rate. Default: 0.3, or 1 with --anew.", "FACTOR")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Allow replacing the model that --out holds.")
+    ] = False,
+    cache: Annotated[Path | None, _option("Where prepared songs are kept.", "DIR")] = None,
 ) -> None:
-    """Train models on a Songs folder."""
-    import logging
+    """Train a model on a Songs folder.
 
-    from lanesmith.training import course
+    Fine-tunes the shipped model, and ends with a before-and-after report. If it is stopped, the
+    same command carries on.
+    """
+    from lanesmith.models.extras import require
+    from lanesmith.models.store import find_model
+    from lanesmith.training.request import Course
+    from lanesmith.training.workshop import Workshop
+    from lanesmith_protocol import home
 
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    course.train(course.Course(songs, out, cache, minutes, only.split(","), base), lambda *_: None)
+    if anew and base:
+        raise InputError("--anew starts from nothing, so it can't go with --base")
+    if size and not anew:
+        raise InputError(f"--size {size}: needs --anew, as fine-tuning keeps the base's size")
+    models_dir = home.models_dir()
+    course = Course(
+        songs=absolute(songs),
+        cache=absolute(cache) if cache else home.cache_dir() / "training",
+        minutes=minutes,
+        only=[part.strip() for part in only.split(",")] if only else (),
+        base=None if anew else find_model(model_choice(base) or "default", models_dir),
+        size=size or "small",
+        encoder=str(absolute(encoder)) if encoder and absolute(encoder).is_dir() else encoder,
+        learning_rate=learning_rate,
+        replace=replace,
+    )
+    if out is None:
+        workshop = Workshop.first_free(models_dir, course.settings)
+    elif Path(out).name == out and out not in ("..", "~"):
+        workshop = Workshop.named(out, models_dir)
+    else:
+        workshop = Workshop(absolute(out))
+    workshop.check(course.parts, course.settings, replace)
+    require("accelerate", "train", "Training")
+    with progress_bar() as progress:
+        progress(0, "Starting")
+        from lanesmith.training.course import Run
+
+        run = Run(course, workshop, progress, say)
+        run.train()
+    folder = workshop.folder
+    run.tell(f"Saved in {folder}")
+    if course.parts != ["beats"]:
+        run.tell(f'To use it: --model "{folder.name if folder.parent == models_dir else folder}"')
+
+
+def _describe(folder: Path) -> str:
+    from lanesmith.models.store import check_model, encoder_name
+
+    headers = check_model(folder)
+    planner = headers["planner"].parameters
+    noter = sum(header.parameters for header in headers.values()) - planner
+    encoder = encoder_name(headers["rhythm"].encoder)
+    return f"{planner / 1e6:.1f}M Planner, {noter / 1e6:.1f}M Noter, listens through {encoder}"
+
+
+def models() -> None:
+    """List the models that --model can name."""
+    from lanesmith.models.store import SHIPPED
+    from lanesmith.training.workshop import Workshop
+    from lanesmith_protocol import home
+
+    own = sorted(folder for folder in home.models_dir().glob("*") if folder.is_dir())
+    named = [("default", SHIPPED), *((folder.name, folder) for folder in own)]
+    for name, folder in named:
+        try:
+            about = _describe(folder)
+        except InputError as error:
+            about = "can't be used: " + str(error).removeprefix(str(folder)).lstrip(": /\\")
+        if unfinished := Workshop(folder).unfinished_parts():
+            about += f" (training of {', '.join(unfinished)} has not finished)"
+        say(f"{name:<{max(len(other) for other, _ in named)}}  {about}")
+    say(f"Named models are kept in {home.models_dir()}")
 
 
 def register(app: typer.Typer) -> None:
     app.command()(train)
+    app.command()(models)

@@ -2,12 +2,28 @@
 
 from __future__ import annotations
 
+import json
+import math
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from lanesmith_osu.errors import InputError
 
 SHIPPED = Path(__file__).resolve().parent.parent / "weights"
 PARTS = ("rhythm", "lanes", "holds", "planner")
+FORMAT = "1"
+BUILT_IN_ENCODER = "spectrogram"
+# A pretrained encoder's name, revision, width, frame_ms and fingerprint. None is the built-in one.
+EncoderRecord = dict[str, Any] | None
+
+
+class Header(NamedTuple):
+    """What a weights file says about itself."""
+
+    config: dict[str, Any]  # the arguments that build its model
+    encoder: EncoderRecord  # what it has learned to listen through
+    is_borrowed: bool  # copied from another model, to make this one complete
+    parameters: int
 
 
 def part_file(model: Path, part: str) -> Path:
@@ -16,6 +32,46 @@ def part_file(model: Path, part: str) -> Path:
 
 def missing_parts(model: Path) -> list[str]:
     return [part for part in PARTS if not part_file(model, part).is_file()]
+
+
+def read_header(path: Path) -> Header:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(path, "np") as file:
+            metadata, names = file.metadata() or {}, file.keys()
+            size = sum(math.prod(file.get_slice(name).get_shape()) for name in names)
+        if "lanesmith" not in metadata:
+            raise InputError(f"{path}: these weights were not made by Lanesmith")
+        if metadata["lanesmith"] != FORMAT:
+            raise InputError(f"{path}: made by a newer Lanesmith; upgrade to use it")
+        config, encoder = (json.loads(metadata.get(key, "null")) for key in ("config", "encoder"))
+        return Header(dict(config), encoder and dict(encoder), "borrowed" in metadata, size)
+    except (SafetensorError, OSError, json.JSONDecodeError, TypeError) as error:
+        raise InputError(f"{path}: not a readable weights file ({error})") from error
+
+
+def encoder_name(encoder: EncoderRecord) -> str:
+    return str(encoder.get("name")) if encoder else BUILT_IN_ENCODER
+
+
+def is_same_encoder(one: EncoderRecord, other: EncoderRecord) -> bool:
+    return (one or {}).get("fingerprint") == (other or {}).get("fingerprint")
+
+
+def check_model(folder: Path) -> dict[str, Header]:
+    """Each part's header. Raises InputError unless all are there, readable, and belong together."""
+    if missing := missing_parts(folder):
+        raise InputError(f"{folder}: not a complete model, as it has no {missing[0]}.safetensors")
+    headers = {part: read_header(part_file(folder, part)) for part in PARTS}
+    heard, expected = headers["rhythm"].encoder, headers["planner"].encoder
+    if not is_same_encoder(heard, expected):
+        raise InputError(
+            f"{folder}: its parts don't belong together: the rhythm part listens through "
+            f"{encoder_name(heard)}, but the planner was trained for another encoder "
+            f"({encoder_name(expected)})"
+        )
+    return headers
 
 
 def list_models(models_dir: Path) -> list[Path]:
@@ -29,8 +85,9 @@ def find_model(name_or_path: str, models_dir: Path) -> Path:
         return SHIPPED
     for folder in (models_dir / name_or_path, Path(name_or_path)):
         if folder.is_dir():
-            if missing := missing_parts(folder):
-                raise InputError(f"{folder}: not a model, as it has no {missing[0]}.safetensors")
+            check_model(folder)
             return folder.resolve()
+    if Path(name_or_path).is_file():
+        raise InputError(f"{name_or_path}: a model is a folder of weights files, not one file")
     names = ", ".join(["default", *(folder.name for folder in list_models(models_dir))])
     raise InputError(f"{name_or_path}: no such model or folder (models: {names})")

@@ -7,39 +7,29 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import nn
 
+from lanesmith.models.store import FORMAT, EncoderRecord, read_header
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import replace_file
 
-FORMAT = "1"
 Model = TypeVar("Model", bound=nn.Module)
 
 
-def save_weights(path: Path, model: nn.Module, config: Mapping[str, Any]) -> None:
+def save_weights(
+    path: Path, model: nn.Module, config: Mapping[str, Any], encoder: EncoderRecord = None
+) -> None:
     """`config` holds the arguments that build the model. Weights are stored in half precision."""
     tensors = {name: value.cpu().half().contiguous() for name, value in model.state_dict().items()}
-    replace_file(path, save(tensors, {"lanesmith": FORMAT, "config": json.dumps(config)}))
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-    except (SafetensorError, OSError) as error:
-        raise InputError(f"{path}: not a readable weights file ({error})") from error
-    if "lanesmith" not in metadata:
-        raise InputError(f"{path}: these weights were not made by Lanesmith")
-    if metadata["lanesmith"] != FORMAT:
-        raise InputError(f"{path}: made by a newer Lanesmith; upgrade to use it")
-    return json.loads(metadata["config"])
+    metadata = {"lanesmith": FORMAT, "config": json.dumps(config), "encoder": json.dumps(encoder)}
+    replace_file(path, save(tensors, metadata))
 
 
 def load_weights(path: Path, build: Callable[..., Model]) -> Model:
+    config = read_header(path).config
     try:
-        model = build(**read_config(path))
+        model = build(**config)
         tensors = load_file(path)
         model.load_state_dict(tensors)
     except (TypeError, ValueError, KeyError, RuntimeError) as error:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from lanesmith.listening.encoders import STEPS_PER_SPREAD
 from lanesmith.listening.spectrogram import BANDS, WINDOWS
 from lanesmith.models.layers import NeighbourMix, transformer
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
@@ -61,10 +62,27 @@ class SpectrumReader(nn.Module):
         return self.project(maps.permute(0, 2, 3, 1).flatten(2))
 
 
-class Encoder(nn.Module):
-    def __init__(self, step_width: int, width: int, depth: int, dropout: float) -> None:
+class FeatureReader(nn.Module):
+    """A pretrained encoder's features at ticks to step features."""
+
+    def __init__(self, features: int, width: int) -> None:
         super().__init__()
-        self.reader = SpectrumReader(step_width)
+        self.drop, self.project = nn.Dropout(0.1), nn.Linear(2 * features, width)
+
+    def forward(self, features: Tensor) -> Tensor:
+        pairs = features.reshape(len(features), -1, self.project.in_features)
+        return self.project(self.drop(pairs / STEPS_PER_SPREAD))
+
+
+class Encoder(nn.Module):
+    def __init__(
+        self, step_width: int, width: int, depth: int, dropout: float, features: int | None = None
+    ) -> None:
+        """`features` is the width of a pretrained encoder, to read in place of the spectrogram."""
+        super().__init__()
+        self.reader = (
+            FeatureReader(features, step_width) if features else SpectrumReader(step_width)
+        )
         self.place_in_beat = nn.Parameter(torch.zeros(STEPS_PER_BEAT, step_width))
         self.steps = nn.Sequential(
             *(NeighbourMix(step_width, distance) for distance in (1, 3, 6)),

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from lanesmith.models.layers import NeighbourMix, mlp, transformer
 from lanesmith.models.plan import CONDITION_FEATURES
+from lanesmith.models.store import EncoderRecord
 from lanesmith.noter.hearing import BEAT_FEATURES, REACH_BEATS, STEPS_PER_BEAT, Encoder, Heard
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
@@ -60,10 +61,12 @@ class RhythmModel(nn.Module):
         encoder_depth: int = 2,
         depth: int = 3,
         dropout: float = 0.1,
+        pretrained: EncoderRecord = None,
     ) -> None:
         super().__init__()
-        self.width, self.step_width = width, step_width
-        self.encoder = Encoder(step_width, width, encoder_depth, dropout)
+        self.width, self.step_width, self.pretrained = width, step_width, pretrained
+        features = pretrained["width"] if pretrained else None
+        self.encoder = Encoder(step_width, width, encoder_depth, dropout, features)
         self.register_buffer("tokens", torch.zeros(BEAT_TOKENS, TICKS_PER_BEAT))
         self.condition = mlp(CONDITION_FEATURES + BEAT_FEATURES, width, width)
         self.beat_context = nn.Linear(TICKS_PER_BEAT * CONTEXT_FEATURES, width)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from lanesmith.listening.encoders import STEPS_PER_SPREAD, Frames
 from lanesmith.listening.features import sample_at
 from lanesmith.listening.spectrogram import BANDS
 
@@ -23,3 +24,12 @@ def varied_spectrum(
         covered = values[..., low : low + rng.integers(2, 10)]
         covered[:] = covered.mean(0)
     return values.astype(np.float32)
+
+
+def varied_audio(frames: Frames, times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Any encoder's frames at these times. A pretrained one's have no bands to shift."""
+    (rng,) = rng.spawn(1)  # so that models with different encoders are given the same charts
+    if frames.values.ndim == 3:
+        return varied_spectrum(frames.values, times, rng)
+    values = frames.at(times + rng.normal(0, 3))
+    return values + rng.normal(0, 0.2 * STEPS_PER_SPREAD, values.shape[1]).astype(np.float32)

@@ -1,66 +1,134 @@
-"""The training data: an index in memory, and charts and spectrograms read from a disk cache."""
+"""The training data: an index in memory, and charts and audio read from a disk cache."""
 
 from __future__ import annotations
 
-import json
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from functools import lru_cache, partial
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from lanesmith.charting.targets import Progress
+from lanesmith.listening.decoding import decode
+from lanesmith.listening.encoders import AudioEncoder, Frames
+from lanesmith.models.plan import Origin
+from lanesmith.models.store import EncoderRecord, encoder_name
 from lanesmith.training.examples import Entry, Example
-from lanesmith.training.preparing import digest, prepare_set, spectrum_file
+from lanesmith.training.library import check_room, read_library
+from lanesmith.training.likeness import join_songs, originals
+from lanesmith.training.preparing import digest, save_array, spectrum_file
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.files import replace_file
 
-_CACHE_FORMAT = 1
 _HELD_OUT_ONE_IN = 25
+_SMALL_LIBRARY_ONE_IN, _ENOUGH_HELD_OUT = 10, 8
 _EXAMPLES_IN_MEMORY = 8000
 _MOST_REPEATS = 8  # how much oftener than the average chart a rare one may be drawn
 
 
-def _indexed_set(folder: Path, cache: Path) -> tuple[list[Entry], dict[str, int]]:
-    files = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir())
-    index = cache / "sets" / f"{digest(repr((_CACHE_FORMAT, folder.name, files)).encode())}.json"
-    if not index.exists():
-        entries, skipped = prepare_set(folder, cache)
-        replace_file(index, json.dumps([[asdict(e) for e in entries], skipped]).encode())
-    saved, skipped = json.loads(index.read_bytes())
-    return [Entry(**fields) for fields in saved], skipped
+def is_playable(entry: Entry) -> bool:
+    """Whether it is a mania chart with its audio: what the models are meant to make."""
+    return bool(entry.audio) and entry.origin != Origin.OTHER_MODE
+
+
+def _held_out_songs(entries: Sequence[Entry]) -> set[str]:
+    """One song in 25, by name, so that it stays held out as the library grows.
+
+    A small library holds out more, but never its last song of a kind.
+    """
+    lot = {entry.song: int(digest(os.fsencode(entry.song)), 16) for entry in entries}
+    measured = [
+        {entry.song for entry in entries if is_playable(entry)},
+        {entry.song for entry in entries if entry.audio},
+        {entry.song for entry in entries if entry.origin != Origin.OTHER_MODE},
+    ]
+    with_holds = {entry.song for entry in entries if entry.style["ln"] * entry.rows >= 10}
+    trained = [set(kind) for kind in (*measured, with_holds)]
+    held: set[str] = set()
+
+    def hold(song: str) -> None:
+        if {song} not in trained:
+            held.add(song)
+            for kind in trained:
+                kind.discard(song)
+
+    order = sorted(lot, key=lambda song: (lot[song] % _HELD_OUT_ONE_IN, lot[song]))
+    for song in order:
+        if lot[song] % _HELD_OUT_ONE_IN == 0:
+            hold(song)
+    for kind in measured:
+        wanted = min(max(1, len(kind) // _SMALL_LIBRARY_ONE_IN), _ENOUGH_HELD_OUT)
+        for song in filter(kind.__contains__, order):
+            if len(held & kind) >= wanted:
+                break
+            hold(song)
+    return held
 
 
 class Corpus:
     def __init__(self, songs: Path, cache: Path, progress: Progress) -> None:
         self.cache = cache
-        self.entries: list[Entry] = []
         self.skipped: Counter[str] = Counter()
-        folders = sorted({path.parent for path in songs.rglob("*.[oO][sS][uU]")})
-        for number, folder in enumerate(folders):
-            progress(number / len(folders), "Reading mapsets")
-            entries, skipped = _indexed_set(folder, cache)
-            self.entries += entries
-            self.skipped.update(skipped)
+        self.audio_files: dict[str, Path] = {}
+        charts, clues = [], defaultdict(set)
+        for folder, prepared in read_library(songs, cache, progress).items():
+            self.skipped += prepared.skipped
+            self.audio_files.update({name: folder / at for name, at in prepared.audio.items()})
+            charts += prepared.charts
+            for likeness, (entry, *_) in prepared.charts:
+                clues[entry.song] |= {likeness.pattern, *likeness.titles, *prepared.audio}
+        song_of = join_songs(clues)
+        self.entries = [
+            replace(entry, song=song_of[entry.song])
+            for _, entries in originals(charts, self.skipped)
+            for entry in entries
+        ]
         if not self.entries:
-            raise InputError(f"{songs}: no charts here that can be trained on")
-        self.example = lru_cache(_EXAMPLES_IN_MEMORY)(partial(self._load))
-        self._by_file = {entry.file: entry for entry in self.entries}
+            cause = f"skipped {self._skips()}" if self.skipped else "it has no .osu files"
+            raise InputError(f"{songs}: no charts here that can be trained on: {cause}")
+        self.held_out = _held_out_songs(self.entries)
+        by_file = {entry.file: entry for entry in self.entries}
+        self.example = lru_cache(_EXAMPLES_IN_MEMORY)(lambda f: Example.load(cache, by_file[f]))
 
-    def _load(self, file: str) -> Example:
-        return Example.load(self.cache, self._by_file[file])
+    def _skips(self) -> str:
+        return ", ".join(f"{count:,} {why}" for why, count in self.skipped.most_common())
 
-    def spectrum(self, audio: str) -> np.ndarray:
-        return np.asarray(np.load(spectrum_file(self.cache, audio), mmap_mode="r"))
+    def summary(self) -> list[str]:
+        charts = [entry for entry in self.entries if not entry.derived]
+        mania = sum(entry.origin != Origin.OTHER_MODE for entry in charts)
+        lines = [
+            f"Charts: {len(charts):,} ({mania:,} mania; {sum(not e.audio for e in charts):,} "
+            "without usable audio, which teach patterns only)",
+            f"Songs: {len({e.song for e in charts}):,} ({len(self.held_out):,} held out, to "
+            "measure the result on)",
+        ]
+        return [*lines, f"Skipped: {self._skips()}"] if self.skipped else lines
 
     def split(self, held_out: bool) -> list[Entry]:
-        return [
-            entry
-            for entry in self.entries
-            if (int(digest(entry.song.encode()), 16) % _HELD_OUT_ONE_IN == 0) == held_out
-        ]
+        return [entry for entry in self.entries if (entry.song in self.held_out) == held_out]
+
+    def spectrum(self, audio: str) -> np.ndarray:
+        return self.frames(audio, None).values
+
+    def _frames_file(self, audio: str, encoder: EncoderRecord) -> Path:
+        return spectrum_file(self.cache / encoder["fingerprint"] if encoder else self.cache, audio)
+
+    def frames(self, audio: str, encoder: EncoderRecord) -> Frames:
+        values = np.asarray(np.load(self._frames_file(audio, encoder), mmap_mode="r"))
+        return Frames(values, encoder["frame_ms"]) if encoder else Frames(values)
+
+    def encode(self, entries: Iterable[Entry], encoder: AudioEncoder, progress: Progress) -> None:
+        """Caches what `frames` reads."""
+        files = {e.audio: self._frames_file(e.audio, encoder.record) for e in entries if e.audio}
+        missing = [audio for audio, file in files.items() if not file.exists()]
+        doing = f"Listening through {encoder_name(encoder.record)}"
+        for done, audio in enumerate(missing):
+            progress(done / len(missing), f"{doing}: song {done + 1:,} of {len(missing):,}")
+            check_room(self.cache)
+            frames = encoder.encode(decode(self.audio_files[audio]), self.spectrum(audio))
+            save_array(files[audio], frames.values)
 
 
 class Draw:

@@ -1,78 +1,267 @@
-"""A whole training run: each part in turn, from new or from existing weights."""
+"""A whole training run: each part in turn, then the report, then the new weights in place."""
 
 from __future__ import annotations
 
-import json
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, InitProcessGroupKwargs
 
+from lanesmith.charting.engine import Engine
 from lanesmith.charting.targets import Progress
-from lanesmith.models.store import part_file
-from lanesmith.models.weights import load_weights, read_config, save_weights
+from lanesmith.listening.encoders import AudioEncoder, choose_encoder, recorded_encoder
+from lanesmith.models.device import best_device
+from lanesmith.models.store import (
+    PARTS,
+    SHIPPED,
+    encoder_name,
+    is_same_encoder,
+    part_file,
+    read_header,
+)
+from lanesmith.models.weights import load_weights, save_weights
+from lanesmith.training import evaluation
+from lanesmith.training.beats import BeatLesson
 from lanesmith.training.corpus import Corpus
 from lanesmith.training.holds import HoldLesson
 from lanesmith.training.lanes import LaneLesson
 from lanesmith.training.lesson import Lesson
 from lanesmith.training.loop import held_out_losses, run_lesson
 from lanesmith.training.planner import PlannerLesson
+from lanesmith.training.request import FINE_TUNING_RATE, Course
 from lanesmith.training.rhythm import RhythmLesson
+from lanesmith.training.sizes import SIZES
+from lanesmith.training.workshop import Workshop
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.files import replace_file
 
-log = logging.getLogger(__name__)
-# Each part's lesson and its share of the time. The Planner needs the rhythm stream trained.
+# Each part's lesson and its share of the time.
 LESSONS: dict[str, tuple[type[Lesson], float]] = {
     "rhythm": (RhythmLesson, 0.55),
     "lanes": (LaneLesson, 0.3),
     "holds": (HoldLesson, 0.06),
     "planner": (PlannerLesson, 0.09),
+    "beats": (BeatLesson, 0.1),
 }
-_FINE_TUNING_RATE = 0.3
+_LISTENING = ("rhythm", "planner")
+_NEEDS = {"lanes": "a mania chart", "holds": "a mania chart with long notes"}
+_PATIENCE = timedelta(days=7)  # the other processes wait while one prepares the library
+_NEWS_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Course:
-    songs: Path
-    out: Path
-    cache: Path
-    minutes: float
-    parts: Sequence[str] = tuple(LESSONS)
-    base: Path | None = None  # the model to fine-tune; None starts anew
+def _staged(progress: Progress, stage: str) -> Progress:
+    return lambda share, doing: progress(share, f"{stage}: {doing}")
 
 
-def _train_part(
-    course: Course, part: str, corpus: Corpus, accelerator: Accelerator, progress: Progress
-) -> None:
-    kind, share = LESSONS[part]
-    seconds = 60 * course.minutes * share / sum(LESSONS[name][1] for name in course.parts)
-    torch.manual_seed(0)
-    config = read_config(part_file(course.base, part)) if course.base else {}
-    if course.base:
-        lesson = kind(load_weights(part_file(course.base, part), kind.build), corpus, course.out)
-    else:
-        lesson = kind(kind.build(**config), corpus, course.out)
-        lesson.begin_anew()
+class Run:
+    """`tell` is given the lines that should stay on the screen."""
 
-    def keep(step: int, recent: dict[str, float]) -> None:
-        save_weights(part_file(course.out, part), lesson.model, config)
-        losses = {"train": recent, "held out": held_out_losses(lesson, accelerator.device)}
-        log.info("%s, step %d: %s", part, step, json.dumps(losses))
+    def __init__(
+        self, course: Course, workshop: Workshop, progress: Progress, tell: Callable[[str], None]
+    ) -> None:
+        self.course, self.workshop, self.parts = course, workshop, course.parts
+        self.accelerator = Accelerator(
+            cpu=best_device().type == "cpu",
+            kwargs_handlers=[InitProcessGroupKwargs(timeout=_PATIENCE)],
+        )
+        self.device, self.is_main = self.accelerator.device, self.accelerator.is_main_process
+        self.progress: Progress = progress if self.is_main else lambda share, doing: None
+        self.tell: Callable[[str], None] = tell if self.is_main else lambda line: None
+        with self.accelerator.local_main_process_first():
+            self.corpus = Corpus(course.songs, course.cache, self.progress)
+            self.tell("\n".join(self.corpus.summary()))
+            self._check_data()
+            encoder = self._choose_encoder()
+            self.encoder = encoder.record if encoder else None
+            if encoder:
+                self.corpus.encode(self.corpus.entries, encoder, self.progress)
 
-    checkpoint = course.out / f"{part}.checkpoint"
-    rate = lesson.learning_rate * (_FINE_TUNING_RATE if course.base else 1)
-    steps = run_lesson(lesson, accelerator, seconds, rate, checkpoint, progress, keep)
-    if accelerator.is_main_process:
-        keep(steps, {})
-        checkpoint.unlink(missing_ok=True)
-    accelerator.wait_for_everyone()
+    def _source(self, part: str) -> Path:
+        """The file that this part of the finished model comes from."""
+        workshop = self.workshop
+        kept, begun = part_file(workshop.folder, part), part_file(workshop.work, part)
+        if part in self.parts:
+            return begun
+        # Another process may be training the rhythm stream that this Planner is meant for.
+        is_wanted = part == "rhythm" and "planner" in self.parts
+        if is_wanted and begun.exists() and not workshop.has_own(part):
+            return begun
+        return kept if kept.exists() else self.course.reference_file(part)
 
+    def _check_data(self) -> None:
+        course, corpus = self.course, self.corpus
+        if not corpus.held_out:
+            raise InputError(
+                f"{course.songs}: too little to train on: it takes at least two different songs "
+                "of a kind, as one is held out to measure the result"
+            )
+        for part in list(self.parts):
+            # The Planner draws the same charts as the rhythm stream, and needs it to be built.
+            kind = LESSONS["rhythm" if part == "planner" else part][0]
+            with torch.device("meta"):
+                if kind(kind.build(), corpus, SHIPPED).has_data(False):
+                    continue
+            if part != "holds" or course.only:
+                raise InputError(
+                    f"{course.songs}: the {part} part needs "
+                    f"{_NEEDS.get(part, 'a chart with its audio')}, and there is none; "
+                    "--only trains other parts"
+                )
+            self.tell("No chart has enough long notes, so the holds part is not trained.")
+            self.parts.remove(part)
 
-def train(course: Course, progress: Progress) -> None:
-    accelerator = Accelerator()
-    with accelerator.local_main_process_first():
-        corpus = Corpus(course.songs, course.cache, progress)
-    for part in course.parts:
-        _train_part(course, part, corpus, accelerator, progress)
+    def _choose_encoder(self) -> AudioEncoder | None:
+        """None if no part that listens is trained."""
+        course, asked = self.course, self.course.encoder
+        if "rhythm" not in self.parts:
+            if asked:
+                raise InputError(f"--encoder {asked}: needs the rhythm part among those trained")
+            if "planner" not in self.parts:
+                return None
+            return recorded_encoder(read_header(self._source("rhythm")).encoder, self.device)
+        self.progress(0, "Loading the encoder")
+        if asked:
+            encoder = choose_encoder(asked, self.device)
+        else:
+            inherited = read_header(course.reference_file("rhythm")).encoder
+            encoder = recorded_encoder(inherited, self.device)
+        if "planner" not in self.parts and not is_same_encoder(
+            encoder.record, read_header(self._source("planner")).encoder
+        ):
+            self.tell("The planner is trained too, as it has to suit the encoder.")
+            self.parts.append("planner")
+        return encoder
+
+    def _lesson(self, part: str) -> tuple[Lesson, dict[str, Any], float]:
+        """Also the model's build arguments, and the usual factor on its learning rate."""
+        kind, course = LESSONS[part][0], self.course
+        base = course.reference_file(part) if course.base else None
+        config: dict[str, Any] = dict(SIZES[course.size].get(part, {}))
+        if base:
+            config = read_header(base).config
+        if part == "rhythm":
+            config.pop("pretrained", None)
+            config |= {"pretrained": self.encoder} if self.encoder else {}
+        torch.manual_seed(0)
+        lesson = kind(kind.build(**config), self.corpus, self._source("rhythm").parent)
+        if not base:
+            lesson.begin_anew()
+            return lesson, config, 1
+        known = load_weights(base, kind.build).state_dict()
+        if part == "rhythm" and not is_same_encoder(read_header(base).encoder, self.encoder):
+            known = {name: value for name, value in known.items() if ".reader." not in name}
+            lesson.model.load_state_dict(known, strict=False)
+            return lesson, config, 1
+        lesson.model.load_state_dict(known)
+        return lesson, config, FINE_TUNING_RATE
+
+    def _train_part(self, part: str) -> None:
+        course, workshop = self.course, self.workshop
+        if steps := workshop.record(part).get("steps"):
+            self.tell(f"{part}: already trained, to step {steps:,}")
+            return
+        stage = f"Training {part} ({self.parts.index(part) + 1} of {len(self.parts)})"
+        self.progress(0, stage)
+        seconds = 60 * course.minutes * LESSONS[part][1] / sum(LESSONS[p][1] for p in self.parts)
+        lesson, config, usual_rate = self._lesson(part)
+        told_at = time.monotonic()
+
+        def save() -> None:
+            encoder = self.encoder if part in _LISTENING else None
+            save_weights(part_file(workshop.work, part), lesson.model, config, encoder)
+
+        def on_checkpoint(step: int, recent: Mapping[str, float]) -> None:
+            nonlocal told_at
+            save()
+            if time.monotonic() - told_at > _NEWS_SECONDS:
+                held_out, told_at = held_out_losses(lesson, self.device), time.monotonic()
+                losses = (f"{n} {recent.get(n, 0):.3f}/{v:.3f}" for n, v in held_out.items())
+                self.tell(f"{part}, step {step:,}, loss trained/held out: {', '.join(losses)}")
+
+        steps = run_lesson(
+            lesson,
+            self.accelerator,
+            seconds,
+            lesson.learning_rate * (course.learning_rate or usual_rate),
+            workshop.checkpoint(part),
+            _staged(self.progress, stage),
+            lambda step: self.tell(f"{part}: going on from step {step:,}"),
+            on_checkpoint,
+        )
+        if self.is_main:
+            save()
+            workshop.write_record(part, steps=steps)
+            workshop.checkpoint(part).unlink(missing_ok=True)
+        self.tell(f"{part}: trained, to step {steps:,}")
+
+    def _marks(self, name: str, files: Mapping[str, Path], stage: str) -> evaluation.Marks:
+        marks, progress = evaluation.Marks(name), _staged(self.progress, stage)
+        trials = evaluation.trial_charts(self.corpus) if set(PARTS) <= set(files) else []
+        with tempfile.TemporaryDirectory(dir=self.workshop.work) as temporary:
+            folder = Path(temporary)
+            for part, file in files.items():
+                shutil.copyfile(file, part_file(folder, part))
+            if trials or set(_LISTENING) & set(self.parts):
+                engine = Engine.load(folder, str(self.device))
+                self.corpus.encode(self.corpus.split(True), engine.model.encoder, progress)
+            for done, part in enumerate(self.parts):
+                progress(done / len(self.parts), f"the {part} part")
+                kind = LESSONS[part][0]
+                model = load_weights(part_file(folder, part), kind.build)
+                if losses := held_out_losses(kind(model, self.corpus, folder), self.device):
+                    marks.losses[part] = sum(losses.values())
+            if trials:
+                marks.onset_f1 = evaluation.trial_f1(engine, self.corpus, trials, progress)
+        return marks
+
+    def _finish(self) -> None:
+        course, workshop, corpus = self.course, self.workshop, self.corpus
+        whole = {*self.parts, *PARTS} if set(PARTS) & set(self.parts) else set(self.parts)
+        name = "default" if course.reference == SHIPPED else course.reference.name
+        old = {part: course.reference_file(part) for part in whole}
+        new = {part: self._source(part) for part in whole}
+        try:
+            lines = evaluation.report(
+                self._marks(name, old, "Measuring before"),
+                self._marks(workshop.folder.name, new, "Measuring after"),
+                len(corpus.held_out),
+                len(evaluation.trial_charts(corpus)),
+            )
+        except InputError as error:  # hours of training are not lost over a song that has moved
+            for part in self.parts:
+                load_weights(new[part], LESSONS[part][0].build)
+            lines = [f"There is no comparison: {error}"]
+        others = {part: new[part] for part in PARTS if part in whole - set(self.parts)}
+        if borrowed := workshop.publish(self.parts, others):
+            lines.append(f"Copied from {name}: {', '.join(borrowed)}.")
+        text = "\n".join([*corpus.summary(), *lines, ""])
+        replace_file(workshop.work / f"report-{'-'.join(self.parts)}.txt", text.encode())
+        self.tell("\n".join(["", *lines]))
+
+    def train(self) -> None:
+        course, workshop, accelerator = self.course, self.workshop, self.accelerator
+        claim = workshop.claimed(self.parts, course.settings, course.replace)
+        with claim if self.is_main else nullcontext():
+            accelerator.wait_for_everyone()
+            if not workshop.record(self.parts[0]):
+                raise InputError(f"{workshop.folder}: must be one folder that all machines share")
+            count = accelerator.num_processes
+            self.tell(
+                f"{'Fine-tuning' if course.base else 'Training anew'} for {course.minutes:g} "
+                f"minutes on {self.device.type}{f', in {count} processes' * (count > 1)}"
+                f"{f', through {encoder_name(self.encoder)}' if self.encoder else ''}. "
+                "If it is stopped, the same command carries on."
+            )
+            for part in self.parts:
+                self._train_part(part)
+                accelerator.wait_for_everyone()
+            accelerator.end_training()
+            if self.is_main:
+                self._finish()

@@ -16,7 +16,7 @@ from lanesmith_osu.grid import BeatGrid
 from lanesmith_osu.timing import RedLine, Timing
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """What is kept in memory about every chart, to choose among them."""
 

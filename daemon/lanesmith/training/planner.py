@@ -46,7 +46,8 @@ class PlannerLesson(Lesson):
         def music(grid: str) -> np.ndarray:
             entry = with_grid[grid]
             spectrum = corpus.spectrum(entry.audio or "")
-            return understand(rhythm, spectrum, corpus.example(entry.file).grid).music
+            frames = corpus.frames(entry.audio or "", rhythm.pretrained)
+            return understand(rhythm, spectrum, corpus.example(entry.file).grid, frames).music
 
         self.music = music
 

@@ -20,7 +20,7 @@ from lanesmith.noter.rhythm import (
     RhythmModel,
     rhythm_context,
 )
-from lanesmith.training.augment import varied_spectrum
+from lanesmith.training.augment import varied_audio
 from lanesmith.training.corpus import Corpus, Draw
 from lanesmith.training.examples import Entry, Example, blurred_conditions
 from lanesmith.training.lanes import KEY_SHARES, keyboard_weight
@@ -141,7 +141,8 @@ class RhythmLesson(Lesson):
             first = self.heard[held_out](rng)
             crop, rate = _crop(first, rng), 1 if held_out else rng.lognormal(0, 0.07)
             times = first.grid.time_of(crop[1]) + first.entry.lag_ms
-            audio.append(varied_spectrum(self.corpus.spectrum(first.entry.audio or ""), times, rng))
+            frames = self.corpus.frames(first.entry.audio or "", self.model.pretrained)
+            audio.append(varied_audio(frames, times, rng))
             beats.append(describe_beats(first.grid, rate)[crop[0]])
             others = [e for e in self.siblings[first.entry.grid] if e is not first.entry]
             pair = [first]
