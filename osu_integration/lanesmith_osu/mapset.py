@@ -107,13 +107,13 @@ def main_audio(by_audio: dict[Path, list[Beatmap]]) -> Path | None:
 
     def rank(audio: Path) -> tuple[float, int, int]:
         human = [chart for chart in by_audio[audio] if not chart.is_generated]
-        off_speed = min(abs(_rate(chart, audio) - 1) for chart in human or by_audio[audio])
+        off_speed = min(abs(stated_rate(chart, audio) - 1) for chart in human or by_audio[audio])
         return off_speed, -len(human), len(audio.name)
 
     return min(by_audio, key=rank, default=None)
 
 
-def _rate(chart: Beatmap, audio: Path) -> float:
+def stated_rate(chart: Beatmap, audio: Path) -> float:
     """The speed that a rate pack's names state, as in "Hard 1.2x" or "audio 1.2.mp3"."""
     found = _RATE.search(f"{chart.version} / {audio.stem}") or _RATE_IN_FILE_NAME.search(audio.stem)
     return float(found[found.lastindex or 0].replace(",", ".")) if found else 1.0

@@ -38,6 +38,7 @@ class Song:
         in_set: bool,
         audio: Path | None = None,
         background: Path | None = None,
+        timing: Timing | None = None,
     ) -> Song:
         """For a file beside `beatmap`, or else for a set of its own with copies of the two files.
 
@@ -55,7 +56,7 @@ class Song:
             beatmap.artist,
             beatmap.title,
             name(audio, beatmap.audio_filename) or beatmap.audio_filename,
-            beatmap.timing,
+            timing or beatmap.timing,
             beatmap.fields.get("ArtistUnicode") or beatmap.artist,
             beatmap.fields.get("TitleUnicode") or beatmap.title,
             beatmap.fields.get("Source", ""),

@@ -128,9 +128,7 @@ def derived_difficulty(
     """
     same_keys = beatmap.is_mania and beatmap.keys == notes.keys
     if same_keys:
-        document = _changed_document(beatmap, notes)
-        if song:
-            _move(document, beatmap, song)
+        document = _changed_document(beatmap, notes, song)
     else:
         song = song or Song.of(
             beatmap, in_set=True, audio=find_audio(beatmap), background=find_background(beatmap)
@@ -144,11 +142,11 @@ def derived_difficulty(
     return Draft(document.pack())
 
 
-def with_notes(beatmap: Beatmap, notes: Notes) -> bytes:
-    """The same difficulty with other notes on the same keys."""
+def with_notes(beatmap: Beatmap, notes: Notes, song: Song | None = None) -> bytes:
+    """The same difficulty with other notes on the same keys. `song` moves it to another set."""
     if not beatmap.is_mania or beatmap.keys != notes.keys:
         raise ValueError("the notes must be for the beatmap's own key count")
-    return _changed_document(beatmap, notes).pack()
+    return _changed_document(beatmap, notes, song).pack()
 
 
 def _derived_version(beatmap: Beatmap, notes: Notes, same_keys: bool) -> str:
@@ -238,7 +236,7 @@ def _breaks(notes: Notes) -> list[tuple[float, float]]:
     )
 
 
-def _changed_document(beatmap: Beatmap, notes: Notes) -> Document:
+def _changed_document(beatmap: Beatmap, notes: Notes, song: Song | None) -> Document:
     def is_filled_break(line: str) -> bool:
         span = parse_break(line, beatmap.offset)
         return span is not None and bool(((notes.start < span[1]) & (notes.end > span[0])).any())
@@ -247,6 +245,8 @@ def _changed_document(beatmap: Beatmap, notes: Notes) -> Document:
     document.set_notes(notes, beatmap)
     if events := document.sections.get("Events"):
         events[:] = [line for line in events if not is_filled_break(line)]
+    if song:
+        _move(document, beatmap, song)
     return document
 
 

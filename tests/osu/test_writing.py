@@ -119,6 +119,12 @@ def test_a_derived_difficulty_moves_without_its_storyboard(tmp_path):
     moved = derived_difficulty(source, NOTES, song=song).beatmap
     assert (moved.audio_filename, moved.fields["BeatmapSetID"]) == ("song.ogg", "-1")
     assert moved.lines("Events") == ["2,30000,40000"]
+    same = Beatmap.parse(with_notes(source, NOTES, song))
+    assert (same.audio_filename, same.version, same.tags) == ("song.ogg", "Hard", "pop")
+
+
+def test_given_timing_stands_in_for_none():
+    assert Song.of(beatmap(points=[]), in_set=True, timing=SONG.timing).timing == SONG.timing
 
 
 def save(draft, folder):
