@@ -74,6 +74,8 @@ class Run:
         self.device, self.is_main = self.accelerator.device, self.accelerator.is_main_process
         self.progress: Progress = progress if self.is_main else lambda share, doing: None
         self.tell: Callable[[str], None] = tell if self.is_main else lambda line: None
+        for part in PARTS if course.base else ():  # a bad one must not show only hours later
+            load_weights(course.reference_file(part), LESSONS[part][0].build)
         with self.accelerator.local_main_process_first():
             self.corpus = Corpus(course.songs, course.cache, self.progress)
             self.tell("\n".join(self.corpus.summary()))
@@ -121,8 +123,6 @@ class Run:
         """None if no part that listens is trained."""
         course, asked = self.course, self.course.encoder
         if "rhythm" not in self.parts:
-            if asked:
-                raise InputError(f"--encoder {asked}: needs the rhythm part among those trained")
             if "planner" not in self.parts:
                 return None
             return recorded_encoder(read_header(self._source("rhythm")).encoder, self.device)

@@ -47,7 +47,7 @@ def onset_f1(made: np.ndarray, human: np.ndarray) -> float:
 
 
 def trial_charts(corpus: Corpus) -> list[Entry]:
-    """A chart each of a few held-out songs: osu!mania's own and no marathons, if there is choice."""
+    """A chart each of a few held-out songs: by choice osu!mania's own, and no marathons."""
     chosen: dict[str, Entry] = {}
     for entry in sorted(
         filter(is_playable, corpus.split(True)),
@@ -58,7 +58,7 @@ def trial_charts(corpus: Corpus) -> list[Entry]:
 
 
 def trial_f1(engine: Engine, corpus: Corpus, charts: Sequence[Entry], progress: Progress) -> float:
-    """Makes each chart from its audio, timing, keys and stars, and compares it with the mapper's."""
+    """Makes each chart from its audio, timing, keys and stars, and compares it to the mapper's."""
     scores = []
     for done, entry in enumerate(charts):
         progress(done / len(charts), f"chart {done + 1} of {len(charts)}")

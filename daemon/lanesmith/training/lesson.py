@@ -13,7 +13,7 @@ from lanesmith.training.corpus import Corpus
 
 
 class Lesson(nn.Module):
-    """A model, its batches and its losses. `forward(batch)` gives named losses, which are summed."""
+    """A model, its batches and its losses. `forward(batch)` gives named losses, to be summed."""
 
     build: ClassVar[Callable[..., nn.Module]]
     learning_rate: ClassVar[float] = 2e-3

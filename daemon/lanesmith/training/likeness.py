@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from lanesmith_osu.beatmap import Beatmap
-from lanesmith_osu.mapset import _rate as stated_rate
+from lanesmith_osu.mapset import stated_rate
 
 DUPLICATES, RATE_EDITS = "duplicates", "rate edits"
 _LANDMARKS, _ROUNDING_MS = 8, 5

@@ -40,6 +40,8 @@ class Course:
         if unknown := [part for part in self.only if part not in (*PARTS, *EXTRA_PARTS)]:
             known = ", ".join((*PARTS, *EXTRA_PARTS))
             raise InputError(f"--only {unknown[0]}: no such part (parts: {known})")
+        if self.encoder and "rhythm" not in self.parts:
+            raise InputError(f"--encoder {self.encoder}: needs the rhythm part among those trained")
         if self.size not in SIZES:
             raise InputError(f"--size {self.size}: no such size (sizes: {', '.join(SIZES)})")
 
