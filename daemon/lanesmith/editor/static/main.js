@@ -4,11 +4,10 @@ import { showChart } from "./chart/view.js";
 import { DaemonError, daemon } from "./daemon/connection.js";
 import { showLibrary } from "./library/view.js";
 import { Refused } from "./model/document.js";
-import { currentRoute, linkTo, showRoute } from "./routes.js";
+import { currentRoute, folderOf, linkTo, showRoute } from "./routes.js";
 import { fill, h } from "./ui/dom.js";
 import { toast } from "./ui/toasts.js";
 
-const TOKEN_KEY = "lanesmith.token";
 const root = document.getElementById("view");
 let view = new AbortController(); // aborting it closes the view
 let waiting = true; // for the connection, to show a view
@@ -18,8 +17,8 @@ function takeToken() {
   const { token, ...route } = currentRoute();
   if (!token) return false;
   showRoute(route);
-  const isNew = token !== sessionStorage.getItem(TOKEN_KEY);
-  sessionStorage.setItem(TOKEN_KEY, token);
+  const isNew = token !== daemon.token;
+  daemon.token = token;
   return isNew;
 }
 
@@ -62,10 +61,12 @@ async function showView() {
     if (!(error instanceof DaemonError || error instanceof Refused)) throw error;
     if (signal.aborted) return;
     waiting = daemon.state !== "ready";
+    // A chart of another mode, or without timing, still has a set to generate for.
+    const route = error instanceof Refused ? { set: folderOf(chart) } : {};
     showMessage(
       "This can't be opened",
       error.message,
-      h("a", { href: linkTo({}) }, "Go to the library"),
+      h("a", { href: linkTo(route) }, "Go to the library"),
     );
   }
 }
@@ -99,5 +100,5 @@ daemon.addEventListener("state", () => {
 });
 
 takeToken();
-if (sessionStorage.getItem(TOKEN_KEY)) daemon.open(sessionStorage.getItem(TOKEN_KEY));
+if (daemon.token) daemon.open();
 else showLocked();

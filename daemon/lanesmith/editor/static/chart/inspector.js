@@ -102,18 +102,24 @@ function problems(session) {
           " ",
           message,
         );
+  const rows = (found) => [
+    found.slice(0, PROBLEMS_LISTED).map(row),
+    found.length > PROBLEMS_LISTED && h("p.hint", {}, `and ${found.length - PROBLEMS_LISTED} more`),
+  ];
+  const count = h("summary", { title: "Soft advice, such as the ranking guidelines" });
+  const warningList = h(".problems");
+  const ontoggle = () => session.update({ showsWarnings: warnings.open }, "analysis");
+  const warnings = h("details", { ontoggle }, count, warningList);
   session.watch(["analysis"], () => {
-    const serious = (found) => found.severity === "problem";
-    const found = session.analysis.problems.toSorted((a, b) => serious(b) - serious(a));
-    const more = found.length - PROBLEMS_LISTED;
-    fill(
-      list,
-      found.slice(0, PROBLEMS_LISTED).map(row),
-      more > 0 && h("p.hint", {}, `and ${more} more`),
-      !found.length && h("p.clean", {}, icon("check"), "None found"),
+    const [serious, soft] = ["problem", "warning"].map((severity) =>
+      session.analysis.problems.filter((found) => found.severity === severity),
     );
+    fill(list, serious.length ? rows(serious) : h("p.clean", {}, icon("check"), "None found"));
+    fill(warningList, session.showsWarnings && rows(soft));
+    count.textContent = `${soft.length} ${soft.length === 1 ? "warning" : "warnings"}`;
+    warnings.hidden = !soft.length;
   });
-  return panel("Problems", list);
+  return panel("Problems", list, warnings);
 }
 
 export function inspector(session) {

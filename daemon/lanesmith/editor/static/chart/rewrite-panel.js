@@ -102,6 +102,7 @@ function candidatePanel(session) {
         candidates.list.map((each, index) => row(`Take ${index + 1}`, index, each)),
       );
       listed = candidates;
+      element.parentElement.scrollTop = 0;
     }
     [...list.children].forEach((row, index) =>
       row.setAttribute("aria-pressed", index - 1 === candidates.shown),

@@ -149,7 +149,8 @@ function curveControls(session) {
   const clear = iconButton("close", "Clear the drawing", () =>
     session.update({ drawnCurves: {} }, "curves"),
   );
-  session.watch(["curves"], () => {
+  const offer = h(".row.follow", {}, follow, clear);
+  session.watch(["curves", "proposal"], () => {
     legend.show((channel) => channel === session.channel);
     options.forEach(([channel], at) =>
       legend.children[at].classList.toggle(
@@ -158,9 +159,9 @@ function curveControls(session) {
       ),
     );
     pencil.setAttribute("aria-pressed", session.drawing);
-    follow.hidden = clear.hidden = !Object.keys(session.drawnCurves).length;
+    offer.hidden = Boolean(session.candidates) || !Object.keys(session.drawnCurves).length;
   });
-  return [legend, pencil, ramp, follow, clear];
+  return [legend, pencil, ramp, offer];
 }
 
 export function volumeSliders(session) {

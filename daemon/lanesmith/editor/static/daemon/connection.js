@@ -1,5 +1,6 @@
 // JSON-RPC over the daemon's websocket. It reconnects for as long as the page is open.
 
+const TOKEN_KEY = "lanesmith.token";
 const RETRY_MS = 1000;
 const UNAUTHORIZED = -32001;
 const CANCELLED = -32003;
@@ -20,19 +21,29 @@ const GONE = "Lanesmith isn't running. Start it again, and this page will reconn
 
 export class Connection extends EventTarget {
   state = "connecting"; // or "ready", "offline", or "refused" for a wrong token
-  #token;
   #socket;
   #pending = new Map();
   #nextId = 1;
 
+  /** Kept for this tab alone. At first it may be a one-use ticket, which `hello` exchanges. */
+  get token() {
+    return sessionStorage.getItem(TOKEN_KEY);
+  }
+
+  set token(token) {
+    sessionStorage.setItem(TOKEN_KEY, token);
+  }
+
   /** Fires "state" when the state changes, and each notification under its method's name. */
-  open(token) {
-    this.#token = token;
+  open() {
     const socket = (this.#socket = new WebSocket(`ws://${location.host}/ws`));
     socket.onmessage = (event) => this.#receive(JSON.parse(event.data));
     socket.onopen = () =>
-      this.#send("hello", { token }).then(
-        () => this.#become("ready"),
+      this.#send("hello", { token: this.token }).then(
+        ({ token }) => {
+          if (token) this.token = token;
+          this.#become("ready");
+        },
         (error) => error.code === UNAUTHORIZED && this.#become("refused"),
       );
     socket.onclose = () => {
@@ -40,7 +51,7 @@ export class Connection extends EventTarget {
       this.#pending.clear();
       if (this.state === "refused") return;
       this.#become("offline");
-      setTimeout(() => this.open(token), RETRY_MS);
+      setTimeout(() => this.open(), RETRY_MS);
     };
   }
 
@@ -68,7 +79,7 @@ export class Connection extends EventTarget {
   /** Gets a chart's "audio" or "background". The token goes in a header, never in an address. */
   async media(kind, beatmap) {
     const query = new URLSearchParams({ beatmap });
-    const headers = { Authorization: `Bearer ${this.#token}` };
+    const headers = { Authorization: `Bearer ${this.token}` };
     const response = await fetch(`/media/${kind}?${query}`, { headers }).catch(() => {
       throw new DaemonError(GONE);
     });

@@ -36,7 +36,7 @@ export function drawField(context, session, lanes, width) {
   drawGrid(context, session.timing, lanes, waveLeft);
   drawSection(context, session, lanes, waveLeft);
   drawNotes(context, session, lanes);
-  drawProblems(context, session.analysis.problems, lanes);
+  drawProblems(context, session.shownProblems, lanes);
   if (session.candidates) drawOriginal(context, session, lanes, width);
   else drawPlan(context, session.analysis.curves, session.length, lanes);
   box(context, INK.accent, waveLeft, lanes.baseline - 1, lanes.right + 8 - waveLeft, 2);

@@ -54,14 +54,14 @@ export function drawOverview(context, session, scale, width, height) {
     box(context, INK.section, left, 0, right - left, scale.floor, 0.16);
     for (const x of [left, right]) box(context, INK.section, x - 0.5, 0, 1, scale.floor);
   }
-  const { curves, problems } = session.analysis;
+  const { curves } = session.analysis;
   for (const channel of new Set(["stars", ...session.shownCurves, session.channel])) {
     const points = session.barMiddles.map((time, bar) => [time, curves[channel][bar]]);
     drawCurve(context, scale, channel, points, channel === session.channel);
   }
   for (const [channel, points] of Object.entries(session.drawnCurves))
     drawSketch(context, scale, channel, points);
-  for (const { time_ms: time, severity } of problems) {
+  for (const { time_ms: time, severity } of session.shownProblems) {
     if (time !== null) box(context, INK[severity], scale.x(time) - 1, scale.floor + 1, 2, 4);
   }
 }

@@ -17,6 +17,7 @@ export class Session {
   analysis; // {stars, style, problems, curves} of the notes shown
   channel = "stars"; // the curve that the overview's scale and pencil are for
   shownCurves = new Set(["ln", "jack"]);
+  showsWarnings = false;
   drawing = false;
   drawnCurves = {}; // channel to [time, value] points
   waveform = null;
@@ -64,6 +65,13 @@ export class Session {
 
   get shownNotes() {
     return this.candidates?.list[this.candidates.shown]?.notes ?? this.document.notes;
+  }
+
+  /** Mappers bend guidelines all the time, so warnings are marked only on request. */
+  get shownProblems() {
+    return this.analysis.problems.filter(
+      (found) => this.showsWarnings || found.severity === "problem",
+    );
   }
 
   get markedRanges() {
