@@ -149,3 +149,9 @@ def test_an_export_holds_unsaved_notes_and_replaces_no_installed_set(ask, human,
         chart = Beatmap.parse(osz.read(name))
     assert media == ["audio.mp3", "bg.jpg"] and len(chart.notes) == 30
     assert (chart.fields["BeatmapID"], chart.fields["BeatmapSetID"]) == ("0", "-1")
+
+
+def test_exporting_one_of_ours_keeps_its_name(ask, ours, tmp_path):
+    with zipfile.ZipFile(ask("export_osz", beatmap=ours.path, out=tmp_path / "a.osz").path) as osz:
+        chart = Beatmap.parse(osz.read(ours.path.name))
+    assert (chart.version, chart.fields["BeatmapSetID"]) == (ours.version, "-1")

@@ -106,7 +106,9 @@ def test_a_bare_song_gets_one_folder_with_audio_that_the_game_plays(make, tmp_pa
     assert chart.reds[0].beat_length == pytest.approx(60_000 / SONG.bpm)
 
 
-def test_bpm_and_offset_override_a_sets_timing(make, mapset):
+@pytest.mark.parametrize("section", ["[TimingPoints]", "[Nothing]"])
+def test_bpm_and_offset_replace_a_sets_timing_or_its_lack(make, mapset, human, section):
+    human.write_text(human_chart().replace("[TimingPoints]", section))
     (red,) = Beatmap.read(make(mapset, bpm=120, offset_ms=700)).reds
     assert (red.time, red.beat_length) == (700, 500)
 

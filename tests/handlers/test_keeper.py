@@ -146,6 +146,21 @@ def test_a_full_disk_leaves_nothing_and_keeps_the_history(files, songs, mapset, 
     assert files.undo().removed == [path]
 
 
+def test_an_undo_that_fills_the_disk_is_reported_once(files, mapset, monkeypatch):
+    (first,), (second,) = add(files, mapset), add(files, mapset, [2])
+    settle = journal.Journal.settle
+
+    def settle_until_the_file_is_gone(self, forget):
+        if not second.exists():
+            raise sqlite3.OperationalError("database or disk is full")
+        settle(self, forget)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal.Journal, "settle", settle_until_the_file_is_gone)
+        assert files.undo().removed == [second]
+    assert len(files.history(9)) == 1 and first.exists()
+
+
 KILLED = """
 import os, sys
 from pathlib import Path

@@ -11,7 +11,7 @@ from lanesmith.service.opening import OpenChart, check_mania
 from lanesmith.service.sources import Source
 from lanesmith_osu.media import missing_audio
 from lanesmith_osu.song import Song
-from lanesmith_osu.writing import Draft, derived_difficulty
+from lanesmith_osu.writing import Draft, derived_difficulty, with_notes
 from lanesmith_protocol.charts import Exported, ExportOsz
 
 
@@ -26,6 +26,8 @@ def export_osz(request: ExportOsz, files: FileKeeper) -> Exported:
     song, media = describe_song(source, chart.beatmap.timing, in_set=False)
 
     def drafts(song: Song) -> list[Draft]:
+        if chart.beatmap.is_generated:
+            return [Draft(with_notes(chart.beatmap, chart.notes, song))]
         return [derived_difficulty(chart.beatmap, chart.notes, song=song)]
 
     with files.change(f"Export {chart.label}") as change:

@@ -32,8 +32,8 @@ def describe_song(source: Source, timing: Timing, in_set: bool) -> tuple[Song, M
     """What the new charts say about their song, and the files to put beside them."""
     beatmap, audio, background = source.beatmap, source.audio, source.background
     if beatmap:
-        song = Song.of(beatmap, in_set=in_set, audio=audio, background=background)
-        song, media = replace(song, timing=timing), Media()
+        song = Song.of(beatmap, in_set=in_set, audio=audio, background=background, timing=timing)
+        media = Media()
         if in_set:
             return song, media
     else:
@@ -87,6 +87,10 @@ def _written(charts: Sequence[Made], saved: Sequence[Saved]) -> list[Written]:
     ]
 
 
+def _is_retimed(request: Generate) -> bool:
+    return request.bpm is not None or request.offset_ms is not None
+
+
 def _title(song: Song) -> str:
     return " - ".join(filter(None, (song.artist, song.title))) or "Untitled"
 
@@ -110,8 +114,7 @@ class Generating:
             destination = Destination.choose(source.folder, request.out, parent, archive)
             timing, remarks = self._timing(request, source, audio, progress)
             # Notes that were set to another grid say nothing about this one.
-            same_grid = source.beatmap and timing is source.beatmap.timing
-            guides = [guide.notes for guide in source.guides] if same_grid else []
+            guides = [] if _is_retimed(request) else [guide.notes for guide in source.guides]
             with _meanwhile(source, timing, destination.in_set) as described:
                 engine, heard = self.engines.hear(model, audio, timing, progress)
                 with naming(audio.path):
@@ -146,8 +149,12 @@ class Generating:
     def _timing(
         self, request: Generate, source: Source, audio: Audio, progress: Progress
     ) -> tuple[Timing, Sequence[str]]:
-        if source.beatmap and request.bpm is None and request.offset_ms is None:
-            return source.beatmap.timing, ()
+        if source.beatmap and not _is_retimed(request):
+            try:
+                return source.beatmap.timing, ()
+            except InputError as error:
+                hint = "give the BPM, or its audio file as the source"
+                raise InputError(f"{error} ({hint})") from error
         return self.engines.find_timing(audio, request.bpm, request.offset_ms, progress)
 
     def translate(self, request: Translate, progress: Progress) -> Generated:

@@ -101,6 +101,8 @@ class FileKeeper:
             raise
 
     def history(self, limit: int) -> list[charts.Change]:
+        with suppress(InputError):  # a full disk still lets the history be read
+            self.recover()
         with self._journal() as journal:
             return journal.changes(limit)
 
@@ -117,7 +119,8 @@ class FileKeeper:
             undone = charts.Undone(label=label, restored=[], removed=[], kept=[], homeless=[])
             for step in steps:
                 self._take_back(step, undone)
-            with self._journal() as journal:
+            # The files are back, so this must not fail; steps left pending are dropped later.
+            with suppress(InputError), self._journal() as journal:
                 journal.settle(forget=steps)
         return undone
 
@@ -155,8 +158,11 @@ class FileKeeper:
 
     def recover(self) -> None:
         """Tidies up after a process that was killed while it wrote."""
-        with self._settled():
-            pass
+        with self._journal() as journal:
+            if not journal.pending():
+                return
+        with self._lock:
+            self._settle()
 
     @contextmanager
     def _settled(self) -> Iterator[None]:

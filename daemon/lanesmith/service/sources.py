@@ -11,7 +11,7 @@ from typing import Literal
 
 from lanesmith.listening.decoding import AUDIO_SUFFIXES
 from lanesmith_osu.beatmap import Beatmap
-from lanesmith_osu.errors import InputError
+from lanesmith_osu.errors import InputError, KeysoundedError
 from lanesmith_osu.files import explained, names_in
 from lanesmith_osu.mapset import Mapset, chart_files, find_audio, find_background, read_charts
 from lanesmith_osu.osz import extract_osz
@@ -71,6 +71,16 @@ def _only_song(folder: Path) -> Path:
     raise InputError(f"{folder}: holds no .osu file and no audio")
 
 
+def _untimed_set(path: Path) -> Source | None:
+    """A set that lacks only timing, which the request may bring."""
+    folder = path if path.is_dir() else path.parent
+    charts = read_charts(folder)[0] if path.is_dir() else [Beatmap.read(path)]
+    if any(chart.has_timing for chart in charts):
+        return None
+    playable = (source for source in map(Source.of, charts) if source.audio)
+    return next((replace(source, path=path, folder=folder) for source in playable), None)
+
+
 def _open_set(path: Path, audio: Path | None, background: Path | None) -> Source:
     if audio and not path.is_dir():
         beatmap = Beatmap.read(path)
@@ -79,7 +89,14 @@ def _open_set(path: Path, audio: Path | None, background: Path | None) -> Source
         raise InputError(f"{path}: with other audio, the source must be one .osu file")
     if path.is_dir() and not chart_files(path):
         return Source(path, _only_song(path), background, folder=path)
-    mapset = Mapset.open(path)
+    try:
+        mapset = Mapset.open(path)
+    except KeysoundedError:
+        raise
+    except InputError:
+        if untimed := _untimed_set(path):
+            return untimed
+        raise
     return Source(
         path,
         mapset.audio,
