@@ -13,7 +13,9 @@ def beats_of(song, end_ms):
     return np.arange(FIRST_BEAT_MS, end_ms, 60_000 / song.bpm)
 
 
-@pytest.mark.parametrize(("bpm", "meter"), [(150, 4), (128, 4), (187.5, 4), (173.3, 4), (160, 3)])
+@pytest.mark.parametrize(
+    ("bpm", "meter"), [(150, 4), (128, 4), (187.5, 4), (173.3, 4), (160, 3), (170, 7)]
+)
 def test_a_steady_song_gets_one_red_line(bpm, meter):
     song = DemoSong(bpm=bpm, meter=meter)
     timing, remarks = find_timing(song.samples())

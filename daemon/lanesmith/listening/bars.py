@@ -40,11 +40,12 @@ def _count(evidence: np.ndarray, meter: int, prices: np.ndarray) -> tuple[float,
 
 
 def find_bars(
-    pulse: Pulse, beats: np.ndarray, new_tempo: np.ndarray, downbeat: int | None = None
+    pulse: Pulse, beats: np.ndarray, stretches: np.ndarray, downbeat: int | None = None
 ) -> Bars:
-    """`new_tempo` marks beats where the count may restart cheaply. `downbeat` is a known one."""
+    """`stretches` numbers the steady stretch of each beat. `downbeat` is a known one's index."""
     chance = at(pulse.downbeat, beats)
     evidence = chance - chance.mean()
+    new_tempo = np.diff(stretches, prepend=0) > 0
     prices = np.where(new_tempo, _SHORT_BAR_PRICE / 6, _SHORT_BAR_PRICE)
     counts = {meter: _count(evidence, meter, prices) for meter in _METER_HANDICAPS}
     fits = {

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import soxr
 import torch
-from safetensors.torch import load_file
 
 from lanesmith.listening.beat_model import FRAMES_PER_STEP, BeatModel
 from lanesmith.listening.spectrogram import FRAME_MS
+from lanesmith.models.store import SHIPPED, part_file
+from lanesmith.models.weights import load_weights
 
-WEIGHTS = Path(__file__).resolve().parent.parent / "weights" / "beats.safetensors"
 ATTACK_LAG_MS = 22  # how long after mappers' beats the spectrum rises fastest
+CLEAR_SALIENCE = 0.25  # on average at beats that we trust; a clear beat has about 0.6
 _CHUNK, _CONTEXT = 6000, 400  # frames; chunks bound the memory that a marathon takes
 _NEIGHBOURHOOD = 201  # frames
 
@@ -58,14 +58,12 @@ def _less_local_mean(frames: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _model(weights: Path) -> BeatModel:
-    model = BeatModel()
-    model.load_state_dict(load_file(weights))
-    return model.eval()
+def _model() -> BeatModel:
+    return load_weights(part_file(SHIPPED, "beats"), BeatModel)
 
 
 @torch.inference_mode()
-def hear_pulse(spectrogram: np.ndarray, weights: Path = WEIGHTS) -> Pulse:
+def hear_pulse(spectrogram: np.ndarray) -> Pulse:
     spectrogram = spectrogram[: len(spectrogram) // FRAMES_PER_STEP * FRAMES_PER_STEP]
     logits, rises = [], []
     for start in range(0, len(spectrogram), _CHUNK):
@@ -73,5 +71,5 @@ def hear_pulse(spectrogram: np.ndarray, weights: Path = WEIGHTS) -> Pulse:
         chunk = torch.tensor(spectrogram[start - before : start + _CHUNK + _CONTEXT])
         level = chunk[:, 0].float()
         rises.append(level.diff(dim=0, prepend=level[:1]).relu().mean(1)[before:][:_CHUNK])
-        logits.append(_model(weights)(chunk[None])[0, before:][:_CHUNK])
+        logits.append(_model()(chunk[None])[0, before:][:_CHUNK])
     return Pulse.of(torch.cat(logits).numpy(), torch.cat(rises).numpy())

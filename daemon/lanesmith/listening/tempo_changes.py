@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lanesmith.listening.pulse import Pulse, at
+from lanesmith.listening.pulse import CLEAR_SALIENCE, Pulse, at
 from lanesmith.listening.tempo import (
     MAX_BPM,
     MIN_BPM,
@@ -30,8 +30,9 @@ _WORTH_A_BEAT = 0.3
 _USUAL_BPM, _UNUSUAL_BPM_COST = 165, 0.5
 _WIDEST_CHANGE = 1.65  # short of 2: a half-time section is no change of tempo
 # Prices are in salience, of which a clear beat has about 0.6.
-_CHANGE_PRICE, _DRIFT_PRICE = 6.0, 1.0
-_DRIFT_GAIN = 1.12
+_CHANGE_PRICE, _DRIFT_PRICE = 6.0, 0.9
+_DRIFT_GAIN = 1.12  # cheap changes gain steady songs up to 1.1, by fitting noise
+_SMALL_CHANGE, _SMALL_CHANGES_IN_DRIFT = 0.04, 3
 _SYNCOPATION_RATIOS = np.array([2 / 3, 3 / 4, 1, 4 / 3, 3 / 2])
 _SYNCOPATION_PRICE, _SYNCOPATION_WORTH = 12.0, 0.4
 
@@ -104,7 +105,7 @@ def _best_path(pulse: Pulse, grids: Sequence[Steady], main: Steady, price: float
     return path[::-1]
 
 
-def _score(pulse: Pulse, path: Sequence[Steady]) -> float:
+def total_score(pulse: Pulse, path: Sequence[Steady]) -> float:
     return sum(steady.score(pulse.salience) for steady in path)
 
 
@@ -115,8 +116,19 @@ def _joined(pulse: Pulse, path: Sequence[Steady], price: float) -> list[Steady]:
         pair = joined[-1], steady
         wholes = [refine(part.over(pair[0].start, steady.end), pulse.salience, 3) for part in pair]
         whole = max(wholes, key=lambda whole: whole.score(pulse.salience))
-        joined[-1:] = [whole] if whole.score(pulse.salience) > _score(pulse, pair) - price else pair
+        joined[-1:] = (
+            [whole] if whole.score(pulse.salience) > total_score(pulse, pair) - price else pair
+        )
     return joined
+
+
+def _drifts(pulse: Pulse, coarse: Sequence[Steady], fine: Sequence[Steady]) -> bool:
+    """Whether the band plays without a click, so that the finer path follows them and not noise."""
+    score = total_score(pulse, fine)
+    if score < CLEAR_SALIENCE * sum(len(steady.beats) for steady in fine):
+        return False
+    small = sum(0.001 < abs(a.period / b.period - 1) < _SMALL_CHANGE for a, b in pairwise(coarse))
+    return small >= _SMALL_CHANGES_IN_DRIFT or score > _DRIFT_GAIN * total_score(pulse, coarse)
 
 
 def steady_stretches(pulse: Pulse) -> list[Steady]:
@@ -134,8 +146,6 @@ def steady_stretches(pulse: Pulse) -> list[Steady]:
         refitted += [_best_fit(pulse, a.start, b.end, bpms) for a, b in pairwise(path)]
         return _joined(pulse, _best_path(pulse, [main, *refitted], main, price), price)
 
-    path, drifting = path_at(_CHANGE_PRICE), path_at(_DRIFT_PRICE)
-    # Small gains all over are players without a click. A few are noise.
-    if _score(pulse, drifting) > _DRIFT_GAIN * _score(pulse, path):
-        path = drifting
+    coarse, fine = path_at(_CHANGE_PRICE), path_at(_DRIFT_PRICE)
+    path = fine if _drifts(pulse, coarse, fine) else coarse
     return [with_round_bpm(polish(steady, pulse), pulse) for steady in path]

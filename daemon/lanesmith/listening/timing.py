@@ -9,17 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lanesmith.listening.bars import Bars, find_bars
-from lanesmith.listening.pulse import Pulse, at, hear_pulse
+from lanesmith.listening.pulse import CLEAR_SALIENCE, Pulse, at, hear_pulse
 from lanesmith.listening.spectrogram import spectrogram
 from lanesmith.listening.tempo import MAX_BPM, MIN_BPM, Steady, best_phase, polish
-from lanesmith.listening.tempo_changes import steady_stretches
+from lanesmith.listening.tempo_changes import steady_stretches, total_score
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.timing import RedLine, Timing
 
 __all__ = ["MAX_BPM", "MIN_BPM", "FoundTiming", "find_timing", "time_pulse"]
 
-_SAME_BEAT_MS = 20
-_CLEAR_SALIENCE = 0.25  # a beat's average
+_BAR_LINE_WORTH = 1.0  # in salience: nearly two clear beats
 _CLEAR_BARS = 0.25
 
 
@@ -38,22 +37,20 @@ def _beats(stretches: Sequence[Steady]) -> tuple[np.ndarray, np.ndarray]:
     return times[kept], owners[kept]
 
 
-def _changes_on_bar_lines(
-    stretches: Sequence[Steady], beats: np.ndarray, owners: np.ndarray, bars: Bars
-) -> np.ndarray:
-    """A red line restarts the bar, so a change moves to a bar line where that hardly shows."""
-    moved, downbeats = owners.copy(), np.flatnonzero(bars.places == 0)
-    for change in np.flatnonzero(np.diff(owners)) + 1:
-        old, new = owners[change - 1], owners[change]
-        for bar in sorted(
-            downbeats[abs(downbeats - change) < bars.meter], key=lambda n: abs(n - change)
-        ):
-            low, high = sorted((bar, change))
-            taker = new if bar < change else old
-            misses = [abs(stretches[taker].nearest_beat(time) - time) for time in beats[low:high]]
-            if max(misses, default=0) <= _SAME_BEAT_MS:
-                moved[low:high] = taker
-                break
+def _changing_on_bar_lines(pulse: Pulse, stretches: Sequence[Steady]) -> list[Steady]:
+    """A red line restarts the bar, so a change moves to a bar line if that loses few beats."""
+    beats, owners = _beats(stretches)
+    bars = find_bars(pulse, beats, owners)
+    moved = [stretches[0]]
+    for number, new in enumerate(stretches[1:], 1):
+        old, downbeats = moved.pop(), beats[(owners == number) & (bars.places == 0)][:1]
+        lines = np.r_[downbeats, downbeats - bars.meter * new.period] - 1
+        allowances = dict.fromkeys(lines[lines > old.start + old.period], _BAR_LINE_WORTH)
+        choices = [
+            (old.over(old.start, time), new.over(time, new.end), allowance)
+            for time, allowance in ({new.start: 0.0} | allowances).items()
+        ]
+        moved += max(choices, key=lambda c: total_score(pulse, c[:2]) + c[2])[:2]
     return moved
 
 
@@ -73,7 +70,7 @@ def _red_lines(
 def _remarks(
     pulse: Pulse, beats: np.ndarray, bars: Bars, timing: Timing, bpm: float | None
 ) -> Iterator[str]:
-    if at(pulse.salience, beats).mean() < _CLEAR_SALIENCE:
+    if at(pulse.salience, beats).mean() < CLEAR_SALIENCE:
         if bpm is None:
             yield "The beat is hard to hear, so the timing is a guess. Give --bpm if you know it."
         else:
@@ -86,7 +83,7 @@ def _remarks(
 
 def time_pulse(pulse: Pulse, bpm: float | None = None, offset: float | None = None) -> FoundTiming:
     if bpm is None:
-        stretches = steady_stretches(pulse)
+        stretches = _changing_on_bar_lines(pulse, steady_stretches(pulse))
     else:
         steady = best_phase(pulse.salience, 60_000 / bpm, 0, pulse.length)
         stretches = [polish(steady, pulse, keep_tempo=True)]
@@ -98,8 +95,7 @@ def time_pulse(pulse: Pulse, bpm: float | None = None, offset: float | None = No
         downbeat += round((offset - shift - heard[downbeat]) / stretches[owners[downbeat]].period)
         stretches = [steady._replace(origin=steady.origin + shift) for steady in stretches]
         beats = heard + shift
-    bars = find_bars(pulse, heard, np.diff(owners, prepend=0) > 0, downbeat)
-    owners = _changes_on_bar_lines(stretches, beats, owners, bars)
+    bars = find_bars(pulse, heard, owners, downbeat)
     reds = tuple(_red_lines(stretches, beats, owners, bars))
     if offset is not None and len(reds) == 1:
         reds = (reds[0]._replace(time=offset),)
