@@ -88,9 +88,8 @@ def _remove(environment: Environment) -> int:
     if not environment.folder.exists():
         say("it isn't installed")
         return 0
-    usable = environment.python.exists() and environment.lanesmith.exists()
-    if usable and (failed := subprocess.call([environment.lanesmith, "uninstall"])):
-        return failed
+    if environment.lanesmith.exists() and subprocess.call([environment.lanesmith, "uninstall"]):
+        raise SetupError("its desktop entries weren't removed. Install it again, then remove it.")
     if _command_link().is_symlink() and _command_link().readlink() == environment.lanesmith:
         _command_link().unlink()
     shutil.rmtree(environment.folder)
