@@ -114,7 +114,7 @@ def test_bpm_and_offset_replace_a_sets_timing_or_its_lack(make, mapset, human, s
 
 
 def test_a_sets_own_audio_file_makes_a_set_beside_it(make, songs, mapset):
-    assert make(mapset / "audio.mp3").parent.parent == songs
+    assert make(mapset / "audio.mp3").parent == songs / "Test Artist - Test Song"
 
 
 def test_lazers_store_is_read_but_never_written(make, mapset, tmp_path):

@@ -149,7 +149,7 @@ class Generating:
     def _timing(
         self, request: Generate, source: Source, audio: Audio, progress: Progress
     ) -> tuple[Timing, Sequence[str]]:
-        if source.beatmap and not _is_retimed(request):
+        if source.beatmap and not (source.is_song or _is_retimed(request)):
             try:
                 return source.beatmap.timing, ()
             except InputError as error:

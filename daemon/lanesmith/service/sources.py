@@ -24,9 +24,10 @@ class Source:
     path: Path
     audio: Path | None
     background: Path | None
-    beatmap: Beatmap | None = None  # gives the timing and the metadata; a bare song has none
+    beatmap: Beatmap | None = None  # gives the metadata, and usually the timing
     folder: Path | None = None  # the set that new charts can join, if there is one
     is_archive: bool = False
+    is_song: bool = False  # an audio file was named, so its timing is to be found
     guides: Sequence[Beatmap] = ()
     remarks: Sequence[str] = ()
 
@@ -38,9 +39,7 @@ class Source:
 
     def neighbourhood(self) -> Path:
         """Where a new set goes: beside the source, but never inside the set that it belongs to."""
-        folder = self.path.parent
-        in_a_set = not self.beatmap and self.path in map(find_audio, read_charts(folder)[0])
-        return folder.parent if in_a_set else folder
+        return self.path.parent.parent if self.is_song and self.beatmap else self.path.parent
 
 
 def _kind(path: Path) -> Literal["folder", "chart", "archive", "audio"]:
@@ -69,6 +68,14 @@ def _only_song(folder: Path) -> Path:
     if any(map(chart_files, files[:20])):
         raise InputError(f"{folder}: holds mapsets; name one, or use `lanesmith fill` for all")
     raise InputError(f"{folder}: holds no .osu file and no audio")
+
+
+def _open_song(path: Path, background: Path | None) -> Source:
+    """A set's own audio seldom has tags, but the set's charts say what it is."""
+    charts = (chart for chart in read_charts(path.parent)[0] if find_audio(chart) == path)
+    if chart := next(charts, None):
+        background = background or find_background(chart)
+    return Source(path, path, background, chart, is_song=True)
 
 
 def _untimed_set(path: Path) -> Source | None:
@@ -113,7 +120,7 @@ def open_source(path: Path, audio: Path | None, background: Path | None) -> Iter
     """An archive's files exist only within the block."""
     kind = _kind(path)
     if kind == "audio":
-        yield Source(path, audio or path, background)
+        yield _open_song(audio or path, background)
     elif kind != "archive":
         yield _open_set(path, audio, background)
     else:
