@@ -12,23 +12,13 @@ from lanesmith.demo_song import DemoSong
 from tests.editor.browser import Editor, at, launch
 from tests.helpers import human_chart, running_daemon
 
-NOTES, KEYS, SECONDS, FRAMES = 10_000, 7, 300, 300
+NOTES, KEYS, SECONDS, FRAMES = 10_000, 7, 300, 200
 
-# Times the page's own work in each frame, and the gaps between frames, which include painting.
-PROBE = """
-const request = requestAnimationFrame;
-const work = new Map();
-window.requestAnimationFrame = (callback) => request((stamp) => {
-  const start = performance.now();
-  callback(stamp);
-  work.set(stamp, (work.get(stamp) ?? 0) + performance.now() - start);
-});
-window.watchFrames = async (count) => {
+FRAME_GAPS = """async (count) => {
   const stamps = [];
-  while (stamps.length <= count) stamps.push(await new Promise(request));
-  return stamps.slice(1).map((stamp, at) => [stamp - stamps[at], work.get(stamps[at]) ?? 0]);
-};
-"""
+  while (stamps.length <= count) stamps.push(await new Promise(requestAnimationFrame));
+  return stamps.slice(1).map((stamp, at) => stamp - stamps[at]);
+}"""
 
 # From a key press until the edit is stored, and until the daemon's measures of it are shown.
 EDIT = """() => new Promise((resolve) => {
@@ -60,11 +50,24 @@ def make_chart(folder: Path) -> Path:
 
 
 def report_frames(editor: Editor, name: str) -> None:
-    gaps, work = zip(*editor.page.evaluate(f"watchFrames({FRAMES})"), strict=True)
-    worst = statistics.quantiles(work, n=100)[-1]
+    """Also gives CPU time, which a busy machine hardly changes. Painting is in software."""
+    page = editor.page.context.new_cdp_session(editor.page)
+    page.send("Performance.enable", {"timeDomain": "threadTicks"})
+    browser = editor.page.context.browser.new_browser_cdp_session()
+
+    def cpu_seconds() -> tuple[float, float]:
+        metrics = page.send("Performance.getMetrics")["metrics"]
+        processes = browser.send("SystemInfo.getProcessInfo")["processInfo"]
+        script = next(each["value"] for each in metrics if each["name"] == "ScriptDuration")
+        return script, sum(process["cpuTime"] for process in processes)
+
+    before = cpu_seconds()
+    gaps = editor.page.evaluate(FRAME_GAPS, FRAMES)
+    script, whole = ((b - a) * 1000 / FRAMES for a, b in zip(before, cpu_seconds(), strict=True))
+    page.detach()
     print(
-        f"{name:34}{1000 / statistics.mean(gaps):5.1f} frames/s; script "
-        f"{statistics.median(work):.1f} ms a frame, {worst:.1f} at the 99th percentile"
+        f"{name:34}{1000 / statistics.mean(gaps):5.1f} frames/s, longest gap {max(gaps):.0f} ms; "
+        f"CPU a frame: script {script:.1f} ms, all of Chromium {whole:.1f} ms"
     )
 
 
@@ -90,7 +93,6 @@ def main() -> None:
     ):
         chart = make_chart(Path(scratch, "set"))
         editor = Editor(browser.new_context(viewport={"width": 1920, "height": 1080}))
-        editor.page.add_init_script(PROBE)
         editor.open(daemon)
         report_time("Open, until the notes show", lambda: editor.open(daemon, chart, ".editor"))
         report_time("  then until the audio is ready", editor.wait_for_song)

@@ -33,7 +33,7 @@ export class Lanes {
   }
 
   drawGround(context) {
-    box(context, INK.edge, this.left - 1, 0, this.width + 2, this.height);
+    for (const x of [this.left - 1, this.right]) box(context, INK.edge, x, 0, 1, this.height);
     for (let lane = 0; lane < this.keys; lane++) {
       const inner = Math.min(lane, this.keys - 1 - lane) % 2;
       box(

@@ -17,7 +17,7 @@ const ERRORS_SHOWN = 30;
 export function drawStage(context, play, time, width, height) {
   const { judge, bindings } = play;
   const keys = bindings.length;
-  const laneWidth = Math.floor(Math.min(height * 0.105, (width * 0.56) / keys));
+  const laneWidth = Math.floor((width - 2) / keys);
   const baseline = Math.round(height * 0.86);
   const scale = (baseline * preferences.scrollSpeed) / SLOWEST_SCROLL_MS / play.rate;
   const left = Math.round((width - keys * laneWidth) / 2);

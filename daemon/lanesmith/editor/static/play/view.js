@@ -64,7 +64,7 @@ export function testPlay(session, viewSignal) {
   const { signal } = running;
   const score = h(".score");
   const bar = h("progress", { max: 1 });
-  const canvas = h("canvas");
+  const canvas = h("canvas", { "--keys": chart.keys });
   const hint = h("p.hint", {}, h("kbd", {}, "Esc"), " stop   ", h("kbd", {}, "`"), " retry");
   const caption = h(
     ".caption",
