@@ -62,6 +62,8 @@ def _download(name: str, revision: str | None) -> Path:
 
     folder = Path(hf_hub_download(name, "config.json", revision=revision)).parent
     hf_hub_download(name, "preprocessor_config.json", revision=folder.name)
+    if (folder / "pytorch_model.bin").exists():  # asking for the other again would need a network
+        return folder
     try:
         hf_hub_download(name, "model.safetensors", revision=folder.name)
     except EntryNotFoundError:

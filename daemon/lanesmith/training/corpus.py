@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -108,6 +109,13 @@ class Corpus:
 
     def split(self, held_out: bool) -> list[Entry]:
         return [entry for entry in self.entries if (entry.song in self.held_out) == held_out]
+
+    def with_fewer_heard(self, count: int) -> Corpus:
+        """The same charts, of which those trained on keep only `count` audio files among them."""
+        heard = sorted({entry.audio for entry in self.split(False) if entry.audio})
+        muted, fewer = set(heard[count:]), copy.copy(self)
+        fewer.entries = [replace(e, audio=None) if e.audio in muted else e for e in self.entries]
+        return fewer
 
     def spectrum(self, audio: str) -> np.ndarray:
         return self.frames(audio, None).values

@@ -54,6 +54,7 @@ _LISTENING = ("rhythm", "planner")
 _NEEDS = {"lanes": "a mania chart", "holds": "a mania chart with long notes"}
 _PATIENCE = timedelta(days=7)  # the other processes wait while one prepares the library
 _NEWS_SECONDS = 60
+_FEWEST_SONGS_HEARD = 600
 
 
 def _staged(progress: Progress, stage: str) -> Progress:
@@ -77,11 +78,11 @@ class Run:
         for part in PARTS if course.base else ():  # a bad one must not show only hours later
             load_weights(course.reference_file(part), LESSONS[part][0].build)
         with self.accelerator.local_main_process_first():
+            encoder = self._choose_encoder()
+            self.encoder = encoder.record if encoder else None
             self.corpus = Corpus(course.songs, course.cache, self.progress)
             self.tell("\n".join(self.corpus.summary()))
             self._check_data()
-            encoder = self._choose_encoder()
-            self.encoder = encoder.record if encoder else None
             if encoder:
                 self.corpus.encode(self.corpus.entries, encoder, self.progress)
 
@@ -139,7 +140,7 @@ class Run:
             self.parts.append("planner")
         return encoder
 
-    def _lesson(self, part: str) -> tuple[Lesson, dict[str, Any], float]:
+    def _lesson(self, part: str, seconds: float) -> tuple[Lesson, dict[str, Any], float]:
         """Also the model's build arguments, and the usual factor on its learning rate."""
         kind, course = LESSONS[part][0], self.course
         base = course.reference_file(part) if course.base else None
@@ -149,8 +150,12 @@ class Run:
         if part == "rhythm":
             config.pop("pretrained", None)
             config |= {"pretrained": self.encoder} if self.encoder else {}
+        corpus = self.corpus
+        if part == "planner":
+            # It runs the rhythm stream over each song that it meets, which must leave it time.
+            corpus = corpus.with_fewer_heard(max(_FEWEST_SONGS_HEARD, int(seconds)))
         torch.manual_seed(0)
-        lesson = kind(kind.build(**config), self.corpus, self._source("rhythm").parent)
+        lesson = kind(kind.build(**config), corpus, self._source("rhythm").parent)
         if not base:
             lesson.begin_anew()
             return lesson, config, 1
@@ -170,7 +175,7 @@ class Run:
         stage = f"Training {part} ({self.parts.index(part) + 1} of {len(self.parts)})"
         self.progress(0, stage)
         seconds = 60 * course.minutes * LESSONS[part][1] / sum(LESSONS[p][1] for p in self.parts)
-        lesson, config, usual_rate = self._lesson(part)
+        lesson, config, usual_rate = self._lesson(part, seconds)
         told_at = time.monotonic()
 
         def save() -> None:
@@ -204,7 +209,7 @@ class Run:
     def _marks(self, name: str, files: Mapping[str, Path], stage: str) -> evaluation.Marks:
         marks, progress = evaluation.Marks(name), _staged(self.progress, stage)
         trials = evaluation.trial_charts(self.corpus) if set(PARTS) <= set(files) else []
-        with tempfile.TemporaryDirectory(dir=self.workshop.work) as temporary:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
             folder = Path(temporary)
             for part, file in files.items():
                 shutil.copyfile(file, part_file(folder, part))
@@ -260,7 +265,13 @@ class Run:
                 "If it is stopped, the same command carries on."
             )
             for part in self.parts:
-                self._train_part(part)
+                try:
+                    self._train_part(part)
+                except torch.OutOfMemoryError as error:
+                    raise InputError(
+                        f"{self.device} has too little free memory for the {part} part; "
+                        "close other programs, or choose a smaller --size"
+                    ) from error
                 accelerator.wait_for_everyone()
             accelerator.end_training()
             if self.is_main:

@@ -81,9 +81,9 @@ def _verdict(trends: Mapping[str, str], before: str, after: str) -> str:
     worse = ", ".join(skill for skill, trend in trends.items() if trend == "worse")
     is_better = "better" in trends.values()
     if worse and is_better:
-        return f"Mixed: {after} is WORSE than {before} at: {worse}. Try both before you switch."
+        return f"Mixed: {after} is WORSE than {before} at: {worse}."
     if worse:
-        return f"{after} is WORSE than {before} on these songs. Keep using {before}."
+        return f"{after} is WORSE than {before} on these songs."
     if is_better:
         return f"{after} is better than {before} on these songs."
     return f"{after} is about as good as {before} on these songs."
@@ -111,8 +111,9 @@ def report(before: Marks, after: Marks, songs: int, trials: int) -> list[str]:
     for skill, measure, old, new, gain, noticeable in rows:
         trends[skill] = _trend(gain, noticeable)
         lines.append(f"  {skill:<23}{measure:<30}{old:7.3f}{new:8.3f}  {trends[skill]}")
-    names = (before.name, after.name) if before.name != after.name else ("before", "the result")
-    lines.append(_verdict(trends, *names))
+    lines.append(
+        _verdict(trends, "it was" if before.name == after.name else before.name, after.name)
+    )
     if songs < _ENOUGH_SONGS:
         lines.append("So few songs give only a rough idea.")
     return lines

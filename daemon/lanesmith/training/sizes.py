@@ -13,7 +13,7 @@ SIZES: dict[str, dict[str, dict[str, int]]] = {
     "large": {
         "rhythm": {"width": 512, "step_width": 192, "encoder_depth": 5, "depth": 8},
         "lanes": {"width": 384, "depth": 6},
-        "holds": {"width": 384, "depth": 4},
+        "holds": {"width": 384, "depth": 6},
         "planner": {"width": 256, "depth": 9},
     },
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -77,8 +78,9 @@ class Workshop:
         folder = self.folder
         if folder.resolve().is_relative_to(SHIPPED):
             raise InputError(f"{folder}: holds the shipped model; choose another --out")
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder}: is a file; --out needs a name or a folder")
+        nearest = next((place for place in (folder, *folder.parents) if place.exists()), folder)
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(f"{nearest}: not a folder that the model can be written to")
         files = [part_file(folder, part) for part in (*PARTS, *EXTRA_PARTS)]
         ours = [read_header(file) for file in files if file.exists()]
         others = [name for name in names_in(folder) if name not in _LEFT_BY_FILE_MANAGERS]

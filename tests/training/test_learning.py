@@ -1,0 +1,85 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._pytree import tree_leaves
+
+from lanesmith.models.store import PARTS, part_file
+from lanesmith.models.weights import load_weights
+from lanesmith.training.corpus import Corpus
+from lanesmith.training.course import LESSONS
+from lanesmith.training.evaluation import Marks, onset_f1, report
+from lanesmith.training.loop import _load_checkpoint, _save_checkpoint
+from lanesmith.training.optimisers import Float32Muon, optimisers_for
+from lanesmith.training.sizes import SIZES
+
+CPU = torch.device("cpu")
+
+
+def test_the_large_size_is_a_6m_planner_and_a_51m_noter():
+    with torch.device("meta"):
+        models = {part: LESSONS[part][0].build(**SIZES["large"][part]) for part in PARTS}
+    millions = {part: sum(w.numel() for w in m.parameters()) / 1e6 for part, m in models.items()}
+    assert round(millions.pop("planner")) == 6
+    assert round(sum(millions.values())) == 51
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_batches_suit_every_device_and_reach_every_weight(part, library, cache, tiny):
+    kind = LESSONS[part][0]
+    model = load_weights(part_file(tiny, part), kind.build)
+    lesson = kind(model, Corpus(library, cache, lambda *_: None), tiny)
+    batch = lesson.batch(np.random.default_rng(0), False)
+    assert torch.float64 not in {tensor.dtype for tensor in tree_leaves(batch)}  # MPS has none
+    sum(lesson(batch).values()).backward()
+    # Training in several processes fails on a weight without a gradient.
+    assert [name for name, weight in lesson.named_parameters() if weight.grad is None] == []
+
+
+def take_steps(model, optimisers, seed):
+    for inputs in torch.randn(3, 200, 48, generator=torch.Generator().manual_seed(seed)):
+        (model(inputs) - inputs[:, :1]).square().mean().backward()
+        for optimiser in optimisers:
+            optimiser.step()
+            optimiser.zero_grad()
+
+
+def test_muon_without_bfloat16_takes_the_same_steps():
+    start, moves = torch.nn.Linear(48, 64, bias=False), []
+    for kind in (torch.optim.Muon, Float32Muon):
+        model = copy.deepcopy(start)
+        take_steps(model, [kind(model.parameters(), adjust_lr_fn="match_rms_adamw")], 0)
+        moves.append((model.weight - start.weight).detach())
+    assert (moves[0] - moves[1]).norm() < 0.05 * moves[0].norm()
+
+
+@pytest.mark.parametrize("precision", ["", "fp32"])
+def test_a_checkpoint_carries_on_exactly(tmp_path, monkeypatch, precision):
+    monkeypatch.setenv("LANESMITH_PRECISION", precision)
+    models = [torch.nn.Linear(48, 64), torch.nn.Linear(48, 64)]
+    first, second = ((model, optimisers_for(model, 0.1, CPU)) for model in models)
+    take_steps(*first, 0)
+    _save_checkpoint(tmp_path / "checkpoint", *first, 3, 1.5)
+    assert _load_checkpoint(tmp_path / "checkpoint", *second) == (3, 1.5)
+    for learner in (first, second):
+        take_steps(*learner, 1)
+    assert all(map(torch.equal, *(model.parameters() for model in models)))
+
+
+def test_onset_f1_matches_each_row_once():
+    assert onset_f1(np.array([0, 10, 500, 1021]), np.array([5, 520, 1000, 2000])) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("loss", "f1", "verdict"),
+    [
+        (0.9, 0.80, "mine is better than default"),
+        (1.005, 0.805, "mine is about as good as default"),
+        (1.1, 0.80, "mine is WORSE than default on these songs."),
+        (0.9, 0.70, "Mixed: mine is WORSE than default at: matching the mapper."),
+    ],
+)
+def test_the_report_says_plainly_how_it_went(loss, f1, verdict):
+    lines = report(Marks("default", {"lanes": 1}, 0.8), Marks("mine", {"lanes": loss}, f1), 30, 6)
+    assert lines[-1].startswith(verdict)
