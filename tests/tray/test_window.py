@@ -126,7 +126,7 @@ def test_a_searched_set_gets_each_rows_keys_stars_and_style(tray, daemon):
     assert not seven.notes.is_hold.any()
     assert outcome.text.splitlines()[:2] == [
         f"Made 2 difficulties: 4K {four.stars:.1f}★; 7K {seven.stars:.1f}★.",
-        "Press F5 in osu!'s song select.",
+        "Press F5 in osu! to refresh song select.",
     ]
 
 

@@ -169,7 +169,7 @@ class Controller(QObject):
     def _welcome(self, songs: Path | None) -> None:
         self._welcomed = True
         if songs or lazer.data_folders():
-            found = f"Found osu!'s songs in {songs}." if songs else "Found osu!lazer."
+            found = f"Found your Songs folder: {songs}" if songs else "Found osu!lazer."
             advice = "Choose a mapset or drop a song here, then press Generate."
             if not self.window.busy:
                 self.window.show_outcome(Outcome("Welcome to Lanesmith", f"{found}\n{advice}"))

@@ -22,7 +22,7 @@ from lanesmith_protocol.making import Generate, Generated, RegenerateSection
 from lanesmith_protocol.values import Difficulty, Request, Result
 
 R = TypeVar("R", bound=Result)
-PRESS_F5 = "Press F5 in osu!'s song select."
+PRESS_F5 = "Press F5 in osu! to refresh song select."
 FINISH_EDITING = "Finish the external edit in osu!lazer to import the change."
 LONGEST_TIMESTAMP = 100_000  # characters; a clipboard can hold anything
 

@@ -71,7 +71,7 @@ def _icon(twelfths: int | None) -> QIcon:
         with QPainter(logo) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(logo.rect().adjusted(28, 28, -28, -28), QColor("#1b1930"))
-            for colour, degrees in ((EDGE, 360), (ACCENT, 30 * twelfths)):
+            for colour, degrees in ((MUTED, 360), (ACCENT, 30 * twelfths)):
                 painter.setPen(QPen(QColor(colour), 40))
                 painter.drawArc(ring, 90 * 16, -degrees * 16)
     return QIcon(logo)

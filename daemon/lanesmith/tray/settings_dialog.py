@@ -18,12 +18,12 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from lanesmith.service.settings import ensure_settings_file
 from lanesmith.tray import look
 from lanesmith.tray.link import Link
 from lanesmith.tray.preferences import Preferences
 from lanesmith_osu import lazer
 from lanesmith_osu.errors import InputError
-from lanesmith_protocol import home
 from lanesmith_protocol.charts import ListChoices
 from lanesmith_protocol.client import Client
 from lanesmith_protocol.daemon import GetSettings, SetSettings, Status
@@ -59,11 +59,12 @@ class SettingsDialog(QDialog):
         self.model = look.choice("Model", {"Built in": ""})
         self.tosu = QLineEdit(placeholderText="Empty: don't ask which map is selected")
         self.problem = look.label("", "problem", wrap=True)
-        self.report = QPlainTextEdit(readOnly=True)
+        self.report = QPlainTextEdit(readOnly=True, placeholderText="Checking…")
         self.report.setMinimumHeight(190)
         self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._doctor = QProcess(self)
-        self._doctor.finished.connect(self._show_report)
+        self._doctor.readyRead.connect(self._show_findings)
+        self._doctor.finished.connect(lambda: self.check.setEnabled(True))
 
         form = QFormLayout()
         form.setVerticalSpacing(10)
@@ -142,24 +143,26 @@ class SettingsDialog(QDialog):
 
     def _open_file(self) -> None:
         """Falls back on its folder: Windows has no program for .toml files."""
-        file = home.settings_file()
+        file = ensure_settings_file()
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(file)):
             QDesktopServices.openUrl(QUrl.fromLocalFile(file.parent))
 
     def _run_doctor(self) -> None:
         """In a process of its own, since it loads torch."""
         self.check.setEnabled(False)
-        self.report.setPlainText("Checking…")
+        self.report.clear()
         self.report.show()
+        self.resize(max(self.width(), 760), self.height())
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("PYTHONIOENCODING", "utf-8")
         self._doctor.setProcessEnvironment(environment)
         self._doctor.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
         self._doctor.start(sys.executable, ["-P", "-m", "lanesmith", "doctor"])
 
-    def _show_report(self) -> None:
-        self.report.setPlainText(bytes(self._doctor.readAll().data()).decode(errors="replace"))
-        self.check.setEnabled(True)
+    def _show_findings(self) -> None:
+        while self._doctor.canReadLine():
+            line = bytes(self._doctor.readLine().data()).decode(errors="replace")
+            self.report.appendPlainText(line.rstrip())
 
 
 def _fetch(client: Client) -> tuple[Settings, Path | None, list[str]]:

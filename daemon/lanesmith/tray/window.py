@@ -71,7 +71,7 @@ class Window(QWidget):
         layout.setContentsMargins(18, 14, 18, 16)
         layout.setSpacing(10)
         layout.addLayout(look.row(logo, look.label("Lanesmith", "brand"), None, self._device, more))
-        layout.addWidget(self.picker, 5)
+        layout.addWidget(self.picker, 6)
         layout.addLayout(look.row(look.label("Difficulties", "title"), None, self.add, self.save))
         layout.addWidget(self.rows, 5)
         layout.addWidget(self._card)
@@ -99,6 +99,8 @@ class Window(QWidget):
         self.picker.search.selectAll()
 
     def show_activity(self, activity: Activity | None) -> None:
+        if activity and not self.busy:
+            self._card.hide()
         self.busy = activity is not None
         self.progress.setVisible(self.busy)
         self.cancel.setVisible(self.busy)
@@ -155,7 +157,6 @@ class Window(QWidget):
         self.generate.setText(f"Generate for {count}" if count > 1 else "Generate")
 
     def _generate(self) -> None:
-        self._card.hide()
         self.generate_asked.emit(self.picker.sources(), self.rows.difficulties())
 
     def _save_defaults(self) -> None:
