@@ -115,7 +115,8 @@ class Trial:
             # A generated chart counts as ours only if it has the hash noted before writing it.
             is_whole = chart["owner"] in ("generated", "auto_filled")
             assert is_whole or chart["notes"] in self.whole_notes, f"{name} is partial"
-        assert self.history <= self.history_now(), "the undo history has lost a change"
+        lost = self.history - self.history_now()
+        assert not lost, f"the undo history has lost changes {lost}"
 
     def undo_everything(self):
         count = 0
@@ -169,7 +170,7 @@ def fill_the_disk(root):
                 outcomes["done"] += 1
             except BadInput:
                 outcomes["refused in one line"] += 1
-                assert kind == "undo" or snapshot(trial.songs) == before
+                assert snapshot(trial.songs) == before, f"a refused {kind} changed files"
             assert trial.call("status")["pid"]
             ballast.unlink()
             trial.check()

@@ -47,7 +47,7 @@ class Caller:
         self.socket = await connect(f"ws://127.0.0.1:{self.daemon.port}/ws", proxy=None)
         assert await self.call("hello", token=self.daemon.token) == "result"
 
-    async def send(self, id, method, **params):
+    async def send(self, id, method, /, **params):
         message = {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
         await self.socket.send(json.dumps(message))
 

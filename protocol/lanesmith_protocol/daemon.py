@@ -17,6 +17,7 @@ RequestId = StrictInt | Annotated[str, Field(max_length=200)]
 class Welcome(Result):
     protocol: int = PROTOCOL_VERSION
     version: str
+    token: str | None = Field(default=None, description="Only in exchange for a ticket")
 
 
 class Hello(Request[Welcome]):
@@ -24,7 +25,7 @@ class Hello(Request[Welcome]):
 
     method = "hello"
 
-    token: str = Field(max_length=200)
+    token: str = Field(max_length=200, description="From daemon.json, or a one-use ticket")
     protocol: int = PROTOCOL_VERSION
 
 

@@ -18,7 +18,7 @@ from websockets.sync.client import connect
 
 from lanesmith.listening.decoding import decode
 from lanesmith.service.web import MAX_CONNECTIONS
-from lanesmith_protocol import MAX_MESSAGE_BYTES, errors
+from lanesmith_protocol import MAX_MESSAGE_BYTES, errors, tickets
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.client import Client
 from tests.daemon.waiting import wait_until
@@ -111,6 +111,25 @@ def test_foreign_origins_are_refused(daemon, origin):
     headers = {"Origin": origin.format(daemon.port)}
     with pytest.raises(InvalidStatus, match="403"), opened(daemon, additional_headers=headers):
         pass
+
+
+def test_a_ticket_buys_the_token_once(daemon):
+    def hello(ticket):
+        with opened(daemon) as websocket:
+            return ask(websocket, request("hello", token=ticket))
+
+    ticket = tickets.make_ticket(daemon.token)
+    assert hello(ticket)["result"]["token"] == daemon.token
+    for refused in (ticket, tickets.make_ticket("another token")):
+        assert hello(refused)["error"]["code"] == errors.Unauthorized.code
+
+
+def test_a_ticket_expires(monkeypatch):
+    desk = tickets.TicketDesk("token")
+    first, second = tickets.make_ticket("token"), tickets.make_ticket("token")
+    assert desk.redeem(first)
+    monkeypatch.setattr(tickets, "LIFE_S", -1)
+    assert not desk.redeem(second)
 
 
 def test_a_tool_can_be_allowed_by_its_origin(daemon):

@@ -28,6 +28,7 @@ from lanesmith_osu.lazer import refuse_store
 from lanesmith_protocol import PROTOCOL_VERSION
 from lanesmith_protocol import daemon as messages
 from lanesmith_protocol.errors import Unauthorized, VersionMismatch
+from lanesmith_protocol.tickets import TicketDesk
 from lanesmith_protocol.values import Empty, Request, Result
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ class Daemon:
     def __init__(self, token: str, songs: Path | None) -> None:
         self.settings = load_settings()
         self.stopping = asyncio.Event()
-        self._token = token
+        self._token, self._tickets = token, TicketDesk(token)
         self._version = version("lanesmith")
         self._loop = asyncio.get_running_loop()
         self._connections: set[Connection] = set()
@@ -105,12 +106,13 @@ class Daemon:
         return await asyncio.to_thread(self._handlers.handle, request)
 
     def _greet(self, hello: messages.Hello, client: Connection) -> messages.Welcome:
-        if not is_token(hello.token, self._token):
+        by_ticket = self._tickets.redeem(hello.token)
+        if not (by_ticket or is_token(hello.token, self._token)):
             raise Unauthorized("The token is wrong. It is in Lanesmith's daemon.json.")
         if hello.protocol != PROTOCOL_VERSION:
             raise VersionMismatch(f"The daemon speaks version {PROTOCOL_VERSION} of the protocol.")
         client.greeted = True
-        return messages.Welcome(version=self._version)
+        return messages.Welcome(version=self._version, token=self._token if by_ticket else None)
 
     def _status(self) -> messages.DaemonState:
         device, model = self._handlers.loaded or (None, None)
