@@ -20,12 +20,18 @@ from lanesmith_protocol.client import Client
 from lanesmith_protocol.errors import BadInput, DaemonUnavailable
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon, snapshot
 
-WRITES = ("save", "generate", "clean", "undo", "save", "regenerate", "undo", "fill")
+WRITES = [
+    kind
+    for slow in ("generate", "clean", "regenerate", "fill")
+    for kind in (slow, "save", "undo", "save")
+]
 FREE_KB = (0, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256)
 # Kills itself at one of its first steps that change the Songs folder, or a moment after it.
 DOOMED = """
 import os, signal, sys, threading
 from lanesmith.cli import main
+from lanesmith.service.handlers import Handlers
+Handlers.warm_up = lambda *_: None  # most of these short lives never need the models
 songs, trigger = {songs!r}, {trigger!r}
 def die():
     os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))

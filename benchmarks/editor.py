@@ -94,7 +94,9 @@ def main() -> None:
         chart = make_chart(Path(scratch, "set"))
         editor = Editor(browser.new_context(viewport={"width": 1920, "height": 1080}))
         editor.open(daemon)
-        report_time("Open, until the notes show", lambda: editor.open(daemon, chart, ".editor"))
+        report_time(
+            "Page load, until the notes show", lambda: editor.open(daemon, chart, ".editor")
+        )
         report_time("  then until the audio is ready", editor.wait_for_song)
         editor.select(60_000, 70_000)
         if models:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import tempfile
 import time
+import zlib
 from collections import defaultdict
 from pathlib import Path
 
@@ -23,10 +24,9 @@ from lanesmith_osu.mapset import Mapset, chart_files
 from lanesmith_osu.timing import Timing
 
 
-def in_bars(timing: Timing, beats: np.ndarray) -> Timing:
-    """The same red lines with bars of so many beats as their beat."""
-    lines = zip(timing.reds, beats, strict=True)
-    return Timing(tuple(red._replace(beat_length=red.beat_length * n) for red, n in lines))
+def in_bars(timing: Timing) -> Timing:
+    """The same red lines, with a whole bar as their beat."""
+    return Timing(tuple(r._replace(beat_length=r.beat_length * r.meter) for r in timing.reds))
 
 
 def nearest_beats(timing: Timing, times: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ def compare(found: Timing, human: Timing, start: float, end: float) -> dict[str,
     octave = np.log2(found.beat_length_at(beats) / human.beat_length_at(beats))
     related = (np.abs(octave - octave.round()) < 0.05) & (np.abs(octave) < 1.5)
     miss = np.where(octave > 0.5, found.unsnap(beats, (2,)), found.unsnap(beats, (1,)))
-    found_bars, human_bars = (in_bars(t, np.array(t.reds)[:, 2]) for t in (found, human))
+    found_bars, human_bars = in_bars(found), in_bars(human)
     bars = nearest_beats(human_bars, np.arange(start, end, 1000))
     bar_miss = found_bars.unsnap(bars, (2,) if np.median(octave) > 0.5 else (1,))
     return {
@@ -56,7 +56,7 @@ def compare(found: Timing, human: Timing, start: float, end: float) -> dict[str,
 def accuracy(songs: Path, every: int) -> None:
     groups = defaultdict(list)
     for folder in sorted(filter(Path.is_dir, songs.iterdir())):
-        if not chart_files(folder) or int.from_bytes(folder.name.encode()) % 997 % every:
+        if not chart_files(folder) or zlib.crc32(folder.name.encode()) % every:
             continue
         try:
             mapset = Mapset.open(folder)

@@ -55,7 +55,8 @@ class Editor:
             self.errors.append(message.text)
 
     def open(self, daemon, target=None, awaited=".editor, .library"):
-        self.page.goto(editor_url(daemon.port, daemon.token, target))
+        self.address = editor_url(daemon.port, daemon.token, target)
+        self.page.goto(self.address)
         self.page.wait_for_selector(awaited)
         return self
 

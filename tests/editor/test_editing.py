@@ -155,8 +155,9 @@ def test_the_token_is_in_no_address_and_without_it_nothing_opens(editor, context
         editor.open(served, chart)
     assert audio.value.ok
     assert all(url.startswith(f"http://127.0.0.1:{served.port}/") for url in asked)
-    assert not any(served.token in url for url in [*asked, editor.page.url])
-    for address in (editor.page.url, f"{editor.page.url}&token=wrong"):
+    assert not any(served.token in url for url in [*asked, editor.address])
+    assert "token=" not in editor.page.url
+    for address in (editor.page.url, editor.address):
         stranger = context.new_page()
         stranger.goto(address)
         expect(stranger.locator("h1")).to_have_text("Open the editor from Lanesmith")

@@ -9,7 +9,7 @@ from lanesmith_osu.grid import BeatGrid
 
 _POINTS_PER_BAR = 16
 _MOST_REPEATS = 6
-_ALIKE = 0.6  # correlation of two bars' departures from the song's average bar
+_ALIKE = 0.35  # correlation of two bars' departures from the song's average bar
 _AFTER_ATTACK_MS = 45
 
 
