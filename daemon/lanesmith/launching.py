@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lanesmith.service.instance import is_locked
+from lanesmith.instance import is_locked
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol import home
 from lanesmith_protocol.address import Address

@@ -94,7 +94,6 @@ def judge_device(
 
 def check_models(settings: Settings) -> Finding:
     from lanesmith.charting.engine import Engine
-
     from lanesmith.models.store import find_model
 
     try:

@@ -3,8 +3,8 @@ import socket
 import psutil
 import pytest
 
+from lanesmith import instance
 from lanesmith.launching import ensure_daemon, stop_daemon
-from lanesmith.service import instance
 from lanesmith.service.settings import ensure_settings_file, update_settings
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.client import Client

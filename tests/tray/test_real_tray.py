@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from lanesmith.instance import is_locked
 from lanesmith.launching import stop_daemon
-from lanesmith.service.instance import is_locked
 from lanesmith.service.settings import update_settings
 from lanesmith.tray.preferences import Preferences
 from lanesmith_installer.entries import tray_command

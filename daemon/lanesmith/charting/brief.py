@@ -1,4 +1,4 @@
-"""One chart to write. Generating, rewriting and translating differ only in what this holds fixed."""
+"""One chart to write. Generating, rewriting and translating differ only in what is held fixed."""
 
 from __future__ import annotations
 

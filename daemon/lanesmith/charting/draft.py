@@ -44,7 +44,7 @@ class Draft:
         self.best: Notes = brief.kept
         self.best_error = np.inf
         self._bar = grid.bar_of_beat.repeat(TICKS_PER_BEAT)
-        self._rounding = brief.rng.random(grid.bars // PHRASE_BARS + 1)
+        self._phrase_luck = brief.rng.random((2, grid.bars // PHRASE_BARS + 1))
         self.bar_luck = brief.rng.random((grid.bars, 2))
         kept = Rows.from_notes(brief.kept, grid)
         self._kept_counts = kept.rhythm(grid)
@@ -81,14 +81,16 @@ class Draft:
     def _choose_counts(self) -> np.ndarray:
         brief, tick = self.brief, self.choose_rows()
         bar, wishes, kept = self._bar[tick], brief.wishes, self._kept_counts[tick]
-        phrases = Phrases(bar // PHRASE_BARS, wishes.zone[bar], self._rounding)
+        phrases = Phrases(bar // PHRASE_BARS, wishes.zone[bar], *self._phrase_luck)
         logits = self.size_logits[tick, : brief.keys - 1] + CHORD_GAIN * self.intensity
         size = pick_sizes(
             logits[:, : self._largest_chord - 1], phrases, wishes.share("chords")[bar]
         )
         added = (size - kept[:, 0]).clip(0, self._free[tick])
         counts = self._kept_counts.copy()
-        holds = pick_holds(self.hold_logits[tick], added, phrases, wishes.share("ln")[bar])
+        holds = pick_holds(
+            self.hold_logits[tick], self.size_logits[tick], added, phrases, wishes.share("ln")[bar]
+        )
         counts[tick] += np.c_[added, holds].astype(np.int8)
         return counts
 

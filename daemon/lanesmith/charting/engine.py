@@ -41,13 +41,17 @@ def _generators(seed: int, count: int) -> list[np.random.Generator]:
 
 class Engine:
     def __init__(self, model: Model, description: str) -> None:
-        self.model, self.description, self.device = model, description, model.device
+        self.model, self.description = model, description
+
+    @property
+    def device(self) -> torch.device:
+        return self.model.device
 
     @classmethod
     def load(cls, model: Path | None = None, device: str | None = None) -> Engine:
         """The shipped weights by default, on CUDA or MPS where there is one."""
         folder = model or SHIPPED
-        loaded = Model.load(folder, torch.device(device) if device else best_device())
+        loaded = Model.load(folder, best_device(device))
         return cls(loaded, "the shipped weights" if folder == SHIPPED else str(folder))
 
     @contextmanager

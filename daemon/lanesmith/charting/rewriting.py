@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _SECTION_TOLERANCE = 0.07
 
 def within(times: np.ndarray, ranges: Ranges) -> np.ndarray:
     bounds = np.array(ranges, float).reshape(-1, 2)
-    return ((times[:, None] >= bounds[:, 0]) & (times[:, None] < bounds[:, 1])).any(1)
+    return ((times[:, None] >= bounds[:, 0]) & (times[:, None] < bounds[:, 1])).sum(1) > 0
 
 
 def gaps(song: Song, notes: Notes) -> list[tuple[float, float]]:
@@ -113,7 +113,8 @@ def rewrite_briefs(
             wishes.shares[:, AXES.index(channel)] = drawn.clip(0, 1)
             wishes.vary_by_bar()
     given = np.where(is_open[:, None], np.nan, normalise(plan))
-    goal, rate, tolerance = stars, star_rating, np.inf
+    rate: Callable[[Notes], float] = star_rating
+    goal, tolerance = stars, np.inf
     if local is not None:
         level = (
             _level(local[is_open]) if "stars" in rewrite.curves else _section_level(near, ranges)

@@ -53,7 +53,7 @@ def _frame(header: bytes) -> Frame | None:
 def _find_frame(data: mmap, start: int) -> tuple[int, Frame] | None:
     """The next frame that two more follow, since junk can look like one header."""
     for match in _LAYER_3_SYNC.finditer(data[start : start + _MOST_JUNK]):
-        at, chain = start + match.start(), []
+        at, chain = start + match.start(), list[Frame]()
         while len(chain) < 3 and (frame := _frame(data[at : at + 4])):
             chain.append(frame)
             at += frame.size

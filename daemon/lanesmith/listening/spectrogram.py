@@ -22,7 +22,7 @@ _FRAMES_AT_ONCE = 1024  # stays in the processor's cache, and bounds memory on l
 
 @cache
 def _mel_filters(fft_size: int) -> torch.Tensor:
-    mels = np.linspace(*np.log1p(np.array([LOWEST_HZ, HIGHEST_HZ]) / 700), BANDS + 2)
+    mels = np.linspace(np.log1p(LOWEST_HZ / 700), np.log1p(HIGHEST_HZ / 700), BANDS + 2)
     edges, hertz = 700 * np.expm1(mels), np.fft.rfftfreq(fft_size, 1 / SAMPLE_RATE)
     triangles = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
     return torch.tensor(np.stack(triangles, 1), dtype=torch.float32)

@@ -65,7 +65,7 @@ def _best_fit(pulse: Pulse, start: float, end: float, bpms: tuple[float, float])
 
 
 def _proposals(pulse: Pulse, bpms: tuple[float, float]) -> list[Steady]:
-    found, size = [], float(pulse.length)
+    found, size = list[Steady](), float(pulse.length)
     while size >= _SHORTEST_WINDOW_MS or not found:
         found += [_best_fit(pulse, *window, bpms) for window in _windows(pulse.length, size)]
         size /= 2
@@ -92,7 +92,7 @@ def _best_path(pulse: Pulse, grids: Sequence[Steady], main: Steady, price: float
     for cell, time in enumerate(cells.tolist()):
         wait = (origins - time) % periods
         scores += at(pulse.salience, time + wait) * (wait < _CELL_MS) * worths
-        leader = scores.argmax()
+        leader = int(scores.argmax())
         leaders.append((leader, entered[leader]))
         switched = scores[leader] - (prices + prices[leader]) / 2
         entered[switched > scores] = cell + 1

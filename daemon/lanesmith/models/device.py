@@ -7,13 +7,16 @@ from typing import TypeVar
 
 import torch
 
+from lanesmith_osu.errors import InputError
+
 Tensors = TypeVar("Tensors")
 
 
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+def best_device(wanted: str | None = None) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if not present.get(wanted or "", True):
+        raise InputError(f"device {wanted}: torch can't use it here; `lanesmith doctor` says why")
+    return torch.device(wanted or next((kind for kind in present if present[kind]), "cpu"))
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

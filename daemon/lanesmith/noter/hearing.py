@@ -51,7 +51,7 @@ class SpectrumReader(nn.Module):
             nn.Conv2d(32, 48, 3, (1, 2), 1),
             nn.ReLU(inplace=True),
         )
-        for layer in self.layers[::2]:
+        for layer in list(self.layers)[::2]:
             nn.init.kaiming_normal_(layer.get_parameter("weight"))
         self.project = nn.Linear(48 * BANDS // 8, width)
 

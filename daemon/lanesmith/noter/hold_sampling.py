@@ -46,7 +46,7 @@ def sample_holds(model: HoldModel, tasks: Sequence[HoldTask]) -> None:
     windows, columns, passes, known = [], [], [], [np.array([MASKED])]
     for number, (task, (row, lane)) in enumerate(zip(tasks, notes, strict=True)):
         chosen = np.flatnonzero(task.masked[row, lane])
-        fixed, index = note_windows(
+        fixed, near = note_windows(
             task.rows, task.row_holds, task.grid, task.conditions, (row, lane), chosen
         )
         # A note with no room for a hold is known to be a tap, so its row's holds go elsewhere.
@@ -60,7 +60,7 @@ def sample_holds(model: HoldModel, tasks: Sequence[HoldTask]) -> None:
         columns.append(
             (
                 chosen + starts[number],
-                np.where(index >= 0, index + starts[number], 0),
+                np.where(near >= 0, near + starts[number], 0),
                 task.shares[bar],
                 task.rng.gumbel(size=(len(chosen), len(LENGTHS))) - 4 * too_short,
                 task.zone[bar] + number * zones,

@@ -39,7 +39,7 @@ class LaneTask:
     rng: np.random.Generator
 
 
-def _preferences(task: LaneTask, rows: np.ndarray, choices: np.ndarray) -> np.ndarray:
+def preferences(task: LaneTask, rows: np.ndarray, choices: np.ndarray) -> np.ndarray:
     """Rows by patterns: logits that rule out what doesn't fit, and draw towards `centre`."""
     size, required = choices.sum(1), task.required[rows]
     wrong = (task.closed[rows] & ~required) @ choices.T + required @ (1 - choices).T
@@ -63,15 +63,15 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
     zones = max(int(task.zone.max()) for task in tasks) + 1
     windows, columns = [], []
     for number, (task, rows) in enumerate(zip(tasks, masked, strict=True)):
-        fixed, index = row_windows(task.tick, task.counts, task.grid, task.conditions, rows)
+        fixed, near = row_windows(task.tick, task.counts, task.grid, task.conditions, rows)
         times = task.grid.time_of(task.tick)
-        bar, apart = task.grid.bar_at(times[rows]), np.abs(times[index] - times[rows, None])
+        bar, apart = task.grid.bar_at(times[rows]), np.abs(times[near] - times[rows, None])
         windows.append(fixed)
         columns.append(
             (
-                np.where(index >= 0, index + starts[number], 0),
+                np.where(near >= 0, near + starts[number], 0),
                 task.habits[bar],
-                _preferences(task, rows, table),
+                preferences(task, rows, table),
                 task.rng.gumbel(size=(len(rows), len(table))),
                 apart < _TOO_FAST_MS,
                 apart[:, [BEFORE - 1, BEFORE + 1]] <= JACK_MS,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -27,7 +28,7 @@ class Batch:
         joined = np.concatenate(passes)
         self.order, self.device = np.argsort(joined, kind="stable"), device
         edges = np.r_[0, np.cumsum(np.bincount(joined))].tolist()
-        self.passes = [slice(a, b) for a, b in zip(edges, edges[1:], strict=False)]
+        self.passes = [slice(a, b) for a, b in pairwise(edges)]
 
     def gather(self, parts: Sequence[np.ndarray | Tensor]) -> Tensor:
         """One value a masked token, from each chart in turn."""

@@ -17,6 +17,8 @@ from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 TOKEN_WEIGHT = 0.06  # of a beat's own likelihood, beside its expected number of right rows
 CHORD_SHARPNESS, HOLD_SHARPNESS = 1.3, 1.8
 PHRASE_BARS = 2
+FURTHER_BIAS = 0
+_FURTHER_HOLD_DOUBT = 12  # logits against a further hold, for each unit of chance that it lacks
 _HALVINGS = 13
 
 
@@ -95,7 +97,9 @@ class Phrases:
 
     phrase: np.ndarray  # of each row
     zone: np.ndarray  # of each row: a style is met within each zone
-    rounding: np.ndarray  # for each phrase, from 0 to 1; fixed, so that refitting changes little
+    # For each phrase, from 0 to 1. They are fixed, so that refitting changes little.
+    rounding: np.ndarray
+    habit: np.ndarray  # how likely a chord's further hold must be, to be taken
 
     def total(self, per_row: np.ndarray) -> np.ndarray:
         return np.bincount(self.zone, per_row, 1)
@@ -131,10 +135,20 @@ def pick_sizes(logits: np.ndarray, phrases: Phrases, chords: np.ndarray) -> np.n
 
 
 def pick_holds(
-    logits: np.ndarray, size: np.ndarray, phrases: Phrases, ln: np.ndarray
+    logits: np.ndarray, size_logits: np.ndarray, size: np.ndarray, phrases: Phrases, ln: np.ndarray
 ) -> np.ndarray:
-    """Holds in each row, from its logits of 1, 2, ... or more, to make up the share `ln`."""
+    """Holds in each row, from its logits of 1, 2, ... or more, to make up the share `ln`.
+
+    Mappers mostly hold a whole chord, so a further hold is scored given the one before it.
+    """
+    holds = sigmoid(logits).clip(1e-5)
+    notes = np.c_[np.ones(len(size)), sigmoid(size_logits[:, : holds.shape[1] - 1])].clip(1e-5)
+    further = holds[:, 1:] / holds[:, :-1] * notes[:, :-1] / notes[:, 1:]
+    doubt = (further - phrases.habit[phrases.phrase, None] + FURTHER_BIAS).clip(
+        max=0
+    ) * _FURTHER_HOLD_DOUBT
+    scores = HOLD_SHARPNESS * logits[:, :1] + np.c_[np.zeros(len(size)), (doubt - 1e-3).cumsum(1)]
     rows, nth = np.nonzero(np.arange(size.max(initial=0)) < size[:, None])
-    scores = np.minimum.accumulate(logits, 1)[rows, nth.clip(max=logits.shape[1] - 1)]
-    taken = phrases.pick(HOLD_SHARPNESS * scores, rows, phrases.total(ln * size))
+    scores = scores[rows, nth.clip(max=logits.shape[1] - 1)]
+    taken = phrases.pick(scores, rows, phrases.total(ln * size))
     return np.bincount(rows, taken, len(size)).astype(int)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from websockets.asyncio.server import serve
 
-from lanesmith.service import instance
+from lanesmith import instance
 from lanesmith.service.daemon import Daemon
 from lanesmith.service.filling import existing_songs
 from lanesmith.service.settings import load_settings

@@ -32,4 +32,4 @@ def varied_audio(frames: Frames, times: np.ndarray, rng: np.random.Generator) ->
     if frames.values.ndim == 3:
         return varied_spectrum(frames.values, times, rng)
     values = frames.at(times + rng.normal(0, 3))
-    return values + rng.normal(0, 0.2 * STEPS_PER_SPREAD, values.shape[1]).astype(np.float32)
+    return values + 0.2 * STEPS_PER_SPREAD * rng.standard_normal(values.shape[1:], np.float32)

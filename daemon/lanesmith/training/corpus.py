@@ -73,7 +73,7 @@ class Corpus:
         self.cache = cache
         self.skipped: Counter[str] = Counter()
         self.audio_files: dict[str, Path] = {}
-        charts, clues = [], defaultdict(set)
+        charts, clues = [], defaultdict[str, set[str]](set)
         for folder, prepared in read_library(songs, cache, progress).items():
             self.skipped += prepared.skipped
             self.audio_files.update({name: folder / at for name, at in prepared.audio.items()})

@@ -77,7 +77,7 @@ class LaneLesson(Lesson):
 
     def batch(self, rng: np.random.Generator, held_out: bool) -> Any:
         """Groups of charts of one key count. Charts wait until their group is worth a pass."""
-        waiting, groups = {} if held_out else self._waiting, []
+        waiting, groups = {} if held_out else self._waiting, list[tuple[int, list[Any]]]()
         while len(groups) < 3:
             keys, chart = self._chart(rng, held_out)
             waiting.setdefault(keys, []).append(chart)

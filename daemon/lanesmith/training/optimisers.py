@@ -24,7 +24,7 @@ class Float32Muon(torch.optim.Muon):
         return matrix
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for weight in group["params"]:
             if weight.grad is not None:

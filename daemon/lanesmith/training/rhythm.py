@@ -126,6 +126,9 @@ class RhythmLesson(Lesson):
         row_known, size_known = _known(rng, has_audio)
         guidance = guide and (guide.rows.rhythm(grid)[ticks], guide.entry.stars - entry.stars)
         sized = (rhythm[:, 0] > 0) & ~size_known & (entry.origin != Origin.OTHER_MODE)
+        # A chart with few holds puts them where the music asks for one, and so has most to teach.
+        ln = entry.style["ln"]
+        hold_weight = (0.3 / (ln + 0.08)) ** 0.5 if ln > 0.005 else 0.7
         return [
             describe_beats(grid, rate)[beats],
             conditions[grid.bar_of_beat[beats] - grid.bar_of_beat[beats[0]]],
@@ -133,6 +136,7 @@ class RhythmLesson(Lesson):
             rhythm,
             (grid.usable[ticks] & ~row_known) * np.float32(1 if has_audio else 0.3),
             sized * np.float32(0.3 if entry.origin == Origin.STEPMANIA else 1),
+            sized * np.float32(hold_weight * (0.6 if entry.origin == Origin.STEPMANIA else 1)),
         ]
 
     def batch(self, rng: np.random.Generator, held_out: bool) -> Any:
@@ -163,8 +167,8 @@ class RhythmLesson(Lesson):
         return [torch.from_numpy(np.stack(column)) for column in columns]
 
     def forward(self, batch: Any) -> dict[str, Tensor]:
-        audio, song_beats, song, beats, conditions, context, rhythm, row_weight, size_weight = batch
-        model = self.model
+        audio, song_beats, song, beats, conditions, context, rhythm, *weights = batch
+        model, (row_weight, size_weight, hold_weight) = self.model, weights
         sounds = zip(model.encoder(audio, song_beats), model.silence(1, _BEATS), strict=True)
         heard = Heard(*(torch.cat([real, none.to(real.dtype)])[song] for real, none in sounds))
         scores = model(heard, beats, conditions, context)
@@ -184,10 +188,9 @@ class RhythmLesson(Lesson):
         mismatch, token = (rows @ (1 - model.tokens.T) + (1 - rows) @ model.tokens.T).min(-1)
         token_weight = row_weight[:, ::TICKS_PER_BEAT] * (mismatch == 0)
         token_loss = F.cross_entropy(scores.token.transpose(1, 2), token, reduction="none")
-        weight = size_weight[..., None]
         return {
             "row": per_beat(scores.row, has_row, row_weight),
             "token": 0.4 * (token_loss * token_weight).mean(),
-            "size": 0.8 * per_beat(scores.size, size > levels[1:], weight),
-            "holds": 0.7 * per_beat(scores.holds, holds > levels[:HOLD_LEVELS], weight),
+            "size": 0.8 * per_beat(scores.size, size > levels[1:], size_weight[..., None]),
+            "holds": per_beat(scores.holds, holds > levels[:HOLD_LEVELS], hold_weight[..., None]),
         }

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from lanesmith.instance import is_locked
 from lanesmith.launching import ensure_daemon
-from lanesmith.service.instance import is_locked
 from lanesmith.service.settings import load_settings
 from lanesmith.tray.jobs import EXPECTED_ERRORS
 from lanesmith_osu import lazer, tosu

@@ -64,7 +64,6 @@ class SettingsDialog(QDialog):
         self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._doctor = QProcess(self)
         self._doctor.readyRead.connect(self._show_findings)
-        self._doctor.finished.connect(lambda: self.check.setEnabled(True))
 
         form = QFormLayout()
         form.setVerticalSpacing(10)
@@ -75,6 +74,7 @@ class SettingsDialog(QDialog):
         form.addRow("Model", self.model)
         form.addRow("tosu", self.tosu)
         self.check = look.button("Check my setup", self._run_doctor, "quiet")
+        self._doctor.finished.connect(lambda: self.check.setEnabled(True))
         file = look.button("Open the file", self._open_file, "quiet")
         self.save = look.button("Save", self._save, "primary")
         self.save.setDefault(True)

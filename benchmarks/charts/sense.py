@@ -1,0 +1,191 @@
+"""Musical sense: measures of generated charts, beside the human charts of the same songs."""
+
+from collections import defaultdict
+from itertools import combinations
+
+import numpy as np
+
+from benchmarks.charts.bench import Bench, Case, print_table, run
+from lanesmith.charting.guidelines import LIMITS, find_breaches
+from lanesmith.charting.targets import Rewrite
+from lanesmith.listening.decoding import SAMPLE_RATE
+from lanesmith.listening.features import TYPICAL_LAG_MS, sample_at
+from lanesmith.listening.spectrogram import spectrogram
+from lanesmith.models.plan import Origin
+from lanesmith.models.tokens import Rows
+from lanesmith.training.evaluation import onset_f1
+from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
+from lanesmith_osu.names import LEVELS, level_of
+from lanesmith_osu.notes import Notes
+
+EASY_STARS = 2.7
+SILENCE_DB = -45  # under the song's loud passages
+PLAIN_GAPS = (6, 8, 12, 16, 18)  # in ticks, of those under a beat
+
+
+def share_among(rows: np.ndarray, others: np.ndarray) -> float:
+    nearest = others[np.searchsorted(others, rows - 2).clip(max=len(others) - 1)]
+    return float((np.abs(nearest - rows) <= 2).mean())
+
+
+def shape_likeness(one: Notes, other: Notes) -> float:
+    edges = np.arange(one.start[0], one.start[-1], 4000)
+    return np.corrcoef([np.histogram(chart.start, edges)[0] for chart in (one, other)])[0, 1]
+
+
+def recalled_bars(notes: Notes, grid: BeatGrid, repeats: np.ndarray) -> list[bool]:
+    """For each bar whose music came before: whether its pattern did too, as it is or mirrored."""
+    rows = Rows.from_notes(notes, grid)
+    bar = grid.bar_of_beat[rows.tick // TICKS_PER_BEAT]
+    place = rows.tick - np.searchsorted(grid.bar_of_beat, bar) * TICKS_PER_BEAT
+
+    def pattern(number: int, way: int = 1) -> bytes:
+        return place[bar == number].tobytes() + rows.pressed[bar == number, ::way].tobytes()
+
+    return [
+        any(
+            pattern(number) == pattern(other, way)
+            for other in alike
+            if other >= 0
+            for way in (1, -1)
+        )
+        for number, alike in enumerate(repeats)
+        if alike[0] >= 0 and (bar == number).sum() >= 4
+    ]
+
+
+def audible(samples: np.ndarray) -> np.ndarray:
+    """For each 10 ms, whether there is sound within the next 100."""
+    power = np.square(samples[: len(samples) // 160 * 160]).reshape(-1, SAMPLE_RATE // 100).mean(1)
+    loud = power > np.percentile(power, 95) * 10 ** (SILENCE_DB / 10)
+    return np.convolve(loud, np.ones(10))[9:] > 0
+
+
+def lasting(spectrum: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """How much of what rose at each time still sounds 200 ms later."""
+    before, attack, later = (
+        sample_at(spectrum[:, -1], times + TYPICAL_LAG_MS + delay) for delay in (-70, 40, 240)
+    )
+    rise = (attack - before).clip(0)
+    return np.minimum((later - before).clip(0), rise).sum(1) / rise.sum(1).clip(1)
+
+
+def measure(bench: Bench, charts: dict[Case, Notes]) -> dict[str, float]:
+    found = defaultdict(list)
+    for cases in bench.sets:
+        song, samples = bench.song(cases[0]), bench.samples(cases[0].audio)
+        grid, sound, spectrum = song.grid, audible(samples), spectrogram(samples)
+        for easy, hard in combinations(cases, 2):
+            if hard.human.stars - easy.human.stars >= 0.5:
+                pair = charts[easy], charts[hard]
+                found["An easier chart's rows that the harder has"].append(
+                    share_among(pair[0].rows, pair[1].rows)
+                )
+                found["Their shapes' correlation"].append(shape_likeness(*pair))
+        for case in cases:
+            notes = charts[case]
+            rows, timing = notes.rows, case.timing
+            found["Repeated bars that recall their pattern"] += recalled_bars(
+                notes, grid, song.repeats
+            )
+            found["Rows in silence, per 1,000"] += list(
+                1000.0 * ~sound[(rows // 10).clip(0, len(sound) - 1)]
+            )
+            opening_s = rows[0] / 1000 - sound.argmax() / 100
+            found["Charts that leave out the first 5 s of sound"].append(opening_s > 5)
+            if case.human.stars < EASY_STARS:
+                gaps = np.diff(grid.nearest_ticks(rows))
+                is_odd = np.where(gaps < TICKS_PER_BEAT, ~np.isin(gaps, PLAIN_GAPS), False)
+                found["Easy and Normal: odd gaps"].append(is_odd.mean())
+                fine = timing.unsnap(rows, (4, 6)) >= 2
+                found["Easy and Normal: rows finer than 1/4 or 1/6"].append(fine.mean())
+            own, theirs = (
+                np.bincount(grid.bar_at(r), grid.nearest_ticks(r) % 3 > 0, grid.bars)
+                / np.bincount(grid.bar_at(r), minlength=grid.bars).clip(1)
+                for r in (rows, cases[-1].human.notes.rows)
+            )
+            found["Triplet rows, in bars where the hardest human chart swings"] += list(
+                own[theirs >= 0.25]
+            )
+            found["Triplet rows, in its other bars"] += list(own[theirs < 0.25])
+            is_held, lasts = np.isin(rows, notes.start[notes.is_hold]), lasting(spectrum, rows)
+            if 10 <= is_held.sum() <= len(rows) - 10:
+                longer = (lasts[is_held, None] > lasts[~is_held]).mean()
+                found["Chance that a hold's sound outlasts a tap's"].append(longer)
+    return {name: float(np.mean(values)) for name, values in found.items()}
+
+
+def music(bench: Bench) -> None:
+    made = measure(bench, bench.make_all())
+    human = measure(bench, {case: case.human.notes for case in bench.cases})
+    print_table(["", "Lanesmith", "Human"], {name: (made[name], human[name]) for name in made})
+
+
+def guidelines(bench: Bench) -> None:
+    """Breaches per 1,000 rows, against all of the corpus's osu!mania charts."""
+    made = [(notes, c.timing, c.human.stars) for c, notes in bench.make_all().items()]
+    human = [(case.human.notes, case.timing, case.human.stars) for case in bench.cases]
+    for entry in bench.training.entries:
+        if entry.origin == Origin.MANIA and not entry.derived and entry.stars < 4:
+            example = bench.training.example(entry.file)
+            human.append((example.rows.to_notes(example.grid), example.grid.timing, entry.stars))
+    rates = defaultdict(lambda: ([], []))
+    for side, charts in enumerate((made, human)):
+        for notes, timing, stars in charts:
+            if (level := LEVELS[level_of(stars)]) in LIMITS:
+                counts = {k: len(v) for k, v in find_breaches(notes, timing, stars).items()}
+                for kind, count in (counts | {"all": sum(counts.values())}).items():
+                    rates[f"{level}: {kind}"][side].append(1000 * count / len(notes.rows))
+    rows = {name: map(np.mean, sides) for name, sides in sorted(rates.items())}
+    print_table(["Breaches per 1,000 rows", "Lanesmith", "Human"], rows)
+
+
+def following(bench: Bench) -> None:
+    """Onset F1 against a mapper's chart, when the set holds their next easier or harder one."""
+    scores = []
+    for cases in bench.sets:
+        pairs = [p for p in combinations(cases, 2) if p[1].human.stars - p[0].human.stars >= 0.5]
+        for case, guide in pairs[:1] + [pair[::-1] for pair in pairs[-1:]]:
+            made = (bench.make(case, [case.target], 1, g)[0] for g in ([], [guide.human.notes]))
+            scores.append([onset_f1(notes.rows, case.human.notes.rows) for notes in made])
+    print_table(["", "Alone", "With a sibling"], {"Onset F1": np.mean(scores, 0)})
+
+
+def jolts(notes: Notes, grid: BeatGrid, lines: np.ndarray) -> np.ndarray:
+    """At each bar line: the change in notes a bar, and whether a lane repeats within 150 ms."""
+    counts = np.log(np.bincount(grid.bar_at(notes.start), minlength=grid.bars) + 2)
+    after = np.searchsorted(notes.rows, grid.bar_edges[lines] - 2).clip(1, len(notes.rows) - 1)
+    jack = (notes.pressed[after] & notes.pressed[after - 1]).any(1)
+    is_close = notes.rows[after] - notes.rows[after - 1] <= 150
+    return np.c_[np.abs(counts[lines] - counts[lines - 1]), jack & is_close]
+
+
+def edges(bench: Bench) -> None:
+    """Eight bars of each human chart are regenerated."""
+    found, rng = defaultdict(list), np.random.default_rng(0)
+    for case in bench.cases:
+        song, notes = bench.song(case), case.human.notes
+        grid = song.grid
+        first, last = grid.bar_at(notes.rows[[0, -1]])
+        lines = rng.integers(first + 2, last - 10) + np.array([0, 8])
+        section = Rewrite([tuple(grid.bar_edges[lines] - 2)])
+        new = bench.engine.rewrite(song, notes, section, 1)[0].notes
+        found["The section's edges"] += list(jolts(new, grid, lines))
+        found["The same bar lines, before"] += list(jolts(notes, grid, lines))
+        found["All bar lines"] += list(jolts(new, grid, np.arange(first + 1, last)))
+    rows = {name: np.mean(values, 0) for name, values in found.items()}
+    print_table(["", "Change in log notes a bar", "Fast jack across"], rows)
+
+
+def seeds(bench: Bench) -> None:
+    shared = []
+    for case in bench.some(8):
+        one, other = (bench.make(case, [case.target], seed)[0] for seed in (1, 2))
+        _, ours, theirs = np.intersect1d(one.rows, other.rows, return_indices=True)
+        same = (one.pressed[ours] == other.pressed[theirs]).all(1).sum()
+        shared.append((len(ours) / len(one.rows), same / len(one.rows)))
+    print_table(["", "Same time", "Same time and lanes"], {"Rows of two seeds": np.mean(shared, 0)})
+
+
+if __name__ == "__main__":
+    run(__doc__, [music, guidelines, following, edges, seeds])

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lanesmith.charting.rewriting import within
+from lanesmith.charting.targets import Look, Rewrite, Target
+from lanesmith.charting.validation import playable
+from lanesmith.models.style import measure_style
+from lanesmith_osu.notes import Notes
+from lanesmith_osu.stars import star_rating
+from tests.charting.test_generating import faults
+from tests.osu.maps import any_notes, seeded
+
+SECTION = [(15_000, 30_000)]
+
+
+@pytest.fixture(scope="module")
+def chart(engine, song):
+    return engine.generate(song, [Target(4, 3.5, Look({"ln": 0.3}))], 1)[0].notes
+
+
+def as_set(notes):
+    return set(map(tuple, notes.columns.T.tolist()))
+
+
+def section(engine, song, chart, **changes):
+    notes = engine.rewrite(song, chart, Rewrite(SECTION, **changes), 1)[0].notes
+    return notes[within(notes.start, SECTION)]
+
+
+@settings(seeded, max_examples=15)
+@given(
+    start=st.integers(3000, 30_000),
+    length=st.integers(600, 9000),
+    lanes=st.none() | st.lists(st.integers(0, 3), min_size=1, unique=True),
+    harder=st.sampled_from([-1, 0, 2]),
+)
+def test_only_what_is_open_changes(engine, song, demo, chart, start, length, lanes, harder):
+    ranges = [(start, start + length)]
+    locked = chart[np.arange(len(chart)) % 7 == 0]
+    pairs = list(zip(locked.start.tolist(), locked.lane.tolist(), strict=True))
+    new = engine.rewrite(song, chart, Rewrite(ranges, lanes, pairs, harder), 1)[0].notes
+
+    def closed(notes):
+        return notes[~(within(notes.start, ranges) & np.isin(notes.lane, lanes or range(4)))]
+
+    assert closed(new) == closed(chart)
+    assert as_set(locked) <= as_set(new)
+    assert faults(new, demo.timing) == []
+
+
+def test_harder_and_easier_move_the_section(engine, song, chart):
+    easier, same, harder = (star_rating(section(engine, song, chart, harder=h)) for h in (-1, 0, 1))
+    assert easier + 0.5 < same < harder - 0.5
+
+
+def test_a_drawn_curve_is_followed(engine, song, demo, chart):
+    notes = section(engine, song, chart, curves={"ln": [(20_000, 0), (25_000, 0.9)]})
+    early, late = notes[notes.start < 19_000], notes[notes.start > 25_000]
+    assert (
+        measure_style(early, demo.timing)["ln"]
+        < 0.2
+        < 0.65
+        < measure_style(late, demo.timing)["ln"]
+    )
+
+
+def test_candidates_differ(engine, song, chart):
+    one, other = engine.rewrite(song, chart, Rewrite(SECTION), 1, candidates=2)
+    assert len({frozenset(as_set(notes)) for notes in (chart, one.notes, other.notes)}) == 3
+
+
+def test_a_gap_is_found_and_filled_in_the_charts_manner(engine, song, demo, chart):
+    rest = chart[~within(chart.start, SECTION)]
+    ((start, end),) = engine.gaps(song, rest)
+    assert (start, end) == pytest.approx(SECTION[0], abs=1500)
+    (made,) = engine.rewrite(song, rest, Rewrite([(start, end)]), 1)
+    assert engine.gaps(song, made.notes) == []
+    assert made.style["ln"] == pytest.approx(measure_style(rest, demo.timing)["ln"], abs=0.05)
+
+
+@pytest.mark.parametrize("keys", [4, 7, 9])
+def test_a_translation_keeps_the_rows(engine, song, demo, chart, keys):
+    made = engine.translate(song, chart, keys, 1, Look({"ln": 0}))
+    assert np.array_equal(made.notes.rows, chart.rows)
+    assert (made.notes.keys, made.style["ln"], faults(made.notes, demo.timing)) == (keys, 0, [])
+
+
+def test_an_easier_version_takes_rows_away_and_a_harder_one_adds(engine, song, chart):
+    easier, harder = (engine.translate(song, chart, 4, 1, stars=stars) for stars in (2, 5))
+    assert (easier.stars, harder.stars) == pytest.approx((2, 5), abs=0.1)
+    assert set(easier.notes.rows) < set(chart.rows) <= set(harder.notes.rows)
+
+
+@seeded
+@given(any_notes(last_ms=3000))
+def test_validation_leaves_no_clash_and_changes_no_kept_note(notes):
+    nothing = Notes.of(notes.keys, [], [], [])
+    kept = playable(notes[::2], nothing)
+    both = playable(notes[1::2], kept)
+    assert as_set(kept) <= as_set(both)
+    assert (both.next_in_lane - both.end >= 30).all()
+    assert ((both.end - both.start)[both.is_hold] >= 30).all()
