@@ -9,7 +9,7 @@ from benchmarks.charts.bench import Bench, Case, print_table, run
 from lanesmith.charting.guidelines import LIMITS, find_breaches
 from lanesmith.charting.targets import Rewrite
 from lanesmith.listening.decoding import SAMPLE_RATE
-from lanesmith.listening.features import TYPICAL_LAG_MS, sample_at
+from lanesmith.listening.features import TYPICAL_LAG_MS, attack_strength, sample_at
 from lanesmith.listening.spectrogram import spectrogram
 from lanesmith.models.plan import Origin
 from lanesmith.models.tokens import Rows
@@ -62,12 +62,9 @@ def audible(samples: np.ndarray) -> np.ndarray:
 
 
 def lasting(spectrum: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """How much of what rose at each time still sounds 200 ms later."""
-    before, attack, later = (
-        sample_at(spectrum[:, -1], times + TYPICAL_LAG_MS + delay) for delay in (-70, 40, 240)
-    )
-    rise = (attack - before).clip(0)
-    return np.minimum((later - before).clip(0), rise).sum(1) / rise.sum(1).clip(1)
+    """How long a sound rings on, by the weakness of any new attack in its next quarter second."""
+    later = times[:, None] + TYPICAL_LAG_MS + np.arange(70, 260, 10)
+    return -sample_at(attack_strength(spectrum), later.ravel()).reshape(later.shape).max(1)
 
 
 def measure(bench: Bench, charts: dict[Case, Notes]) -> dict[str, float]:
@@ -125,19 +122,20 @@ def guidelines(bench: Bench) -> None:
     """Breaches per 1,000 rows, against all of the corpus's osu!mania charts."""
     made = [(notes, c.timing, c.human.stars) for c, notes in bench.make_all().items()]
     human = [(case.human.notes, case.timing, case.human.stars) for case in bench.cases]
+    corpus = list(human)
     for entry in bench.training.entries:
         if entry.origin == Origin.MANIA and not entry.derived and entry.stars < 4:
             example = bench.training.example(entry.file)
-            human.append((example.rows.to_notes(example.grid), example.grid.timing, entry.stars))
-    rates = defaultdict(lambda: ([], []))
-    for side, charts in enumerate((made, human)):
+            corpus.append((example.rows.to_notes(example.grid), example.grid.timing, entry.stars))
+    rates = defaultdict(lambda: ([], [], []))
+    for side, charts in enumerate((made, human, corpus)):
         for notes, timing, stars in charts:
             if (level := LEVELS[level_of(stars)]) in LIMITS:
                 counts = {k: len(v) for k, v in find_breaches(notes, timing, stars).items()}
                 for kind, count in (counts | {"all": sum(counts.values())}).items():
                     rates[f"{level}: {kind}"][side].append(1000 * count / len(notes.rows))
     rows = {name: map(np.mean, sides) for name, sides in sorted(rates.items())}
-    print_table(["Breaches per 1,000 rows", "Lanesmith", "Human"], rows)
+    print_table(["Breaches per 1,000 rows", "Lanesmith", "Same songs", "Corpus"], rows)
 
 
 def following(bench: Bench) -> None:

@@ -105,13 +105,16 @@ class BeatGrid:
         times = self.time_of(np.arange(self.ticks))
         red_times = np.array([red.time for red in self.timing.reds[1:]] + [np.inf])
         next_red = red_times[np.searchsorted(red_times, self.start + 1e-3)]
-        return (
+        usable = (
             np.tile(_EIGHTHS_AND_TWELFTHS, self.beats)
             & (times >= 0)
             & (times < self.length_ms)
             & (times < np.repeat(next_red, TICKS_PER_BEAT) - _CLEAR_OF_RED_MS)
             & (self.timing.unsnap(times, (16, 12)) < 0.01)
         )
+        # The beats of a grid that has been moved can overlap at a red line.
+        latest = np.maximum.accumulate(np.where(usable, times, -np.inf))
+        return usable & (times > np.r_[-np.inf, latest[:-1]] + 1)
 
     def nearest_ticks(self, times: np.ndarray) -> np.ndarray:
         """The nearest usable tick to each time."""

@@ -125,3 +125,13 @@ def test_a_device_that_is_not_there_is_named(monkeypatch, device):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     with pytest.raises(InputError, match=f"device {device}"):
         Engine.load(device=device)
+
+
+@pytest.mark.parametrize("early_ms", [-50, 50])
+def test_notes_land_on_the_sound_when_the_red_lines_miss_it(engine, demo, early_ms):
+    (red,) = demo.timing.reds
+    lines = (red._replace(time=red.time - early_ms + beats * red.beat_length) for beats in (0, 48))
+    timing = Timing(tuple(lines))
+    notes = make(engine, engine.listen(demo.samples(), timing), stars=2.5).notes
+    assert (demo.timing.unsnap(notes.rows, (4,)) < 2).mean() > 0.95
+    assert faults(notes, timing) == []

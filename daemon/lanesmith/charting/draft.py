@@ -5,19 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from lanesmith.charting.brief import Brief
+from lanesmith.charting.recall import Echo, echo_rhythm
+from lanesmith.charting.restraint import Restraint
 from lanesmith.charting.validation import playable, with_every_lane_used
 from lanesmith.models.plan import conditions, describe_chart
 from lanesmith.models.tokens import EMPTY, TAP, Rows
+from lanesmith.noter.beat_choice import BeatChooser
 from lanesmith.noter.hold_sampling import HoldTask
 from lanesmith.noter.lane_sampling import LaneTask
-from lanesmith.noter.picking import PHRASE_BARS, BeatChooser, Phrases, pick_holds, pick_sizes
+from lanesmith.noter.picking import PHRASE_BARS, Phrases, fit_to_jacks, pick_holds, pick_sizes
 from lanesmith.noter.rhythm import rhythm_context
 from lanesmith_osu.grid import TICKS_PER_BEAT
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 
 # What one unit of intensity does: it raises the stars by a factor of about e.
-ROW_GAIN, CHORD_GAIN = 0.55, 2.5
+ROW_GAIN, CHORD_GAIN = 0.8, 1.2
 PATTERN_DOUBT = 0.4
 _REDONE_ROWS = 2  # on each side of a changed row, so that it needn't be squeezed in
 
@@ -39,13 +42,15 @@ class Draft:
     def __init__(self, brief: Brief) -> None:
         self.brief, self.grid = brief, brief.song.grid
         grid = self.grid
+        self.restraint = Restraint(brief)
+        self.echoes: list[Echo] = []
         self.lift = 0.0  # the log of the factor on the stars that the models are asked for
         self.intensity = 0.0
         self.best: Notes = brief.kept
         self.best_error = np.inf
         self._bar = grid.bar_of_beat.repeat(TICKS_PER_BEAT)
         self._phrase_luck = brief.rng.random((2, grid.bars // PHRASE_BARS + 1))
-        self.bar_luck = brief.rng.random((grid.bars, 2))
+        self._bar_luck = brief.rng.random((grid.bars, 2))
         kept = Rows.from_notes(brief.kept, grid)
         self._kept_counts = kept.rhythm(grid)
         self._kept_cells = np.full((grid.ticks, brief.keys), EMPTY, np.int16)
@@ -65,43 +70,34 @@ class Draft:
     def conditions(self, doubt: float | None) -> np.ndarray:
         return conditions(self.description, self.plan, doubt)
 
-    def context(self, rows: np.ndarray | None = None) -> np.ndarray:
-        """The rhythm stream's input: all that is fixed, and the chosen `rows` if there are any."""
+    def context(self) -> np.ndarray:
+        """The rhythm stream's input: all that is fixed."""
         brief, counts = self.brief, self._kept_counts.copy()
-        all_known = rows is not None or not (brief.open & ~brief.required).any()
-        present = brief.required if rows is None else rows
-        counts[present, 0] = counts[present, 0].clip(1)
+        all_known = not (brief.open & ~brief.required).any()
+        counts[brief.required, 0] = counts[brief.required, 0].clip(1)
         return rhythm_context(counts, brief.settled | all_known, brief.settled, *self._guide or ())
 
-    def choose_rows(self) -> np.ndarray:
+    def _choose_rows(self) -> np.ndarray:
         wishes, bar = self.brief.wishes, self.grid.bar_of_beat
         rows = self.chooser.expected_rows * np.exp(ROW_GAIN * self.intensity)
         return self.chooser.choose(rows, wishes.share("delay")[bar], wishes.zone[bar])
 
     def _choose_counts(self) -> np.ndarray:
-        brief, tick = self.brief, self.choose_rows()
+        brief, tick = self.brief, self._choose_rows()
         bar, wishes, kept = self._bar[tick], brief.wishes, self._kept_counts[tick]
         phrases = Phrases(bar // PHRASE_BARS, wishes.zone[bar], *self._phrase_luck)
         logits = self.size_logits[tick, : brief.keys - 1] + CHORD_GAIN * self.intensity
-        size = pick_sizes(
-            logits[:, : self._largest_chord - 1], phrases, wishes.share("chords")[bar]
-        )
+        logits, times = logits[:, : self.restraint.largest_chord - 1], self.grid.time_of(tick)
+        size = pick_sizes(logits, phrases, wishes.share("chords")[bar], brief.keys, times)
+        fit_to_jacks(size, logits, wishes.share("jack")[bar], brief.keys, times)
         added = (size - kept[:, 0]).clip(0, self._free[tick])
         counts = self._kept_counts.copy()
         holds = pick_holds(
             self.hold_logits[tick], self.size_logits[tick], added, phrases, wishes.share("ln")[bar]
         )
         counts[tick] += np.c_[added, holds].astype(np.int8)
+        self.echoes = echo_rhythm(counts, brief, self._bar_luck)
         return counts
-
-    @property
-    def _largest_chord(self) -> int:
-        """The ranking guidelines' limit, unless a style is asked for that needs more."""
-        brief = self.brief
-        if (brief.wishes.share("chords") > 0.6).any() and brief.stars >= 2:
-            return 6
-        limits = (2, 2, 3, 6) if brief.keys < 7 else (2, 3, 4, 6)
-        return limits[np.searchsorted((2, 2.7, 4), brief.stars, "right")]
 
     def lane_task(self) -> LaneTask:
         """Chooses this round's rows, and masks the lanes of those that changed."""
@@ -126,6 +122,7 @@ class Draft:
             required=kept,
             closed=brief.closed[tick],
             centre=brief.centre[tick],
+            fast_jack_ms=self.restraint.fast_jack_ms[tick // TICKS_PER_BEAT],
             conditions=self.conditions(PATTERN_DOUBT),
             habits=brief.wishes.habits,
             jack=brief.wishes.share("jack"),
@@ -140,15 +137,14 @@ class Draft:
         stale = (pressed != (cells != EMPTY)) | (pressed & (following != self._next[tick]))
         self._next[tick] = following
         masked = (stale.any(1) | self._changed)[:, None] & pressed & ~lanes.required
+        rows = Rows(tick, np.where(pressed, cells.clip(TAP), EMPTY).astype(np.int16))
         shares = np.c_[brief.wishes.share("inverse"), brief.wishes.share("short_ln")]
         return HoldTask(
             grid=self.grid,
-            rows=Rows(tick, np.where(pressed, cells.clip(TAP), EMPTY).astype(np.int16)),
+            rows=rows,
             row_holds=lanes.counts[:, 1],
             masked=masked,
-            shortest=0
-            if (shares >= 0).any()
-            else (24, 12, 6, 0)[np.searchsorted((2, 2.7, 4), brief.stars, "right")],
+            breaches=self.restraint.hold_breaches(rows),
             conditions=lanes.conditions,
             shares=shares,
             zone=lanes.zone,

@@ -10,20 +10,19 @@ import torch
 from lanesmith.charting.brief import Brief
 from lanesmith.charting.draft import Draft
 from lanesmith.charting.model import Model
-from lanesmith.charting.recall import recall
+from lanesmith.charting.recall import echo_lanes
 from lanesmith.charting.targets import Progress
 from lanesmith.models.device import moved
 from lanesmith.models.style import AXES
+from lanesmith.noter.beat_choice import BeatChooser
 from lanesmith.noter.hearing import Heard, describe_beats
 from lanesmith.noter.hold_sampling import sample_holds
 from lanesmith.noter.lane_sampling import LaneTask, sample_lanes
-from lanesmith.noter.picking import BeatChooser
 from lanesmith.planner.model import describe_request
 from lanesmith.planner.sampling import sample_plans
 from lanesmith_osu.notes import Notes
 
 RHYTHM_DOUBT = 0.7
-SECOND_PASS = True
 LANE_STRIDE = 32
 _MOST_ROUNDS = 16
 _REPLAN_BEYOND = 0.3  # an intensity past this no longer suits the plan it was applied to
@@ -48,35 +47,23 @@ def _plan(model: Model, drafts: Sequence[Draft]) -> None:
         draft.plan = plan
 
 
-def _score_rhythm(
-    model: Model, drafts: Sequence[Draft], contexts: Sequence[np.ndarray]
-) -> list[tuple[np.ndarray, ...]]:
-    song = drafts[0].brief.song
+def _score_rhythm(model: Model, drafts: Sequence[Draft]) -> None:
+    song, tokens = drafts[0].brief.song, model.rhythm.tokens.cpu().numpy()
     told = [draft.conditions(RHYTHM_DOUBT)[song.grid.bar_of_beat] for draft in drafts]
-    inputs = [[describe_beats(song.grid)] * len(drafts), told, contexts]
+    inputs = [[describe_beats(song.grid)] * len(drafts), told, [d.context() for d in drafts]]
     scores = model.rhythm(
         Heard(*(part.expand(len(drafts), -1, -1) for part in song.heard)),
         *moved([torch.from_numpy(np.stack(part)) for part in inputs], model.device),
     )
-    return list(zip(*(part.cpu().numpy() for part in scores), strict=True))
-
-
-def _arrange(model: Model, drafts: Sequence[Draft]) -> None:
-    """The plan, then two passes of the rhythm stream: rows, and accents given those rows."""
-    _plan(model, drafts)
-    tokens = model.rhythm.tokens.cpu().numpy()
-    first = _score_rhythm(model, drafts, [draft.context() for draft in drafts])
-    for draft, (row, size, holds, token) in zip(drafts, first, strict=True):
+    for draft, row, size, holds, token in zip(
+        drafts, *(s.cpu().numpy() for s in scores), strict=True
+    ):
         brief = draft.brief
         token = token + brief.variety * brief.rng.gumbel(size=token.shape).astype(np.float32)
-        draft.chooser = BeatChooser(row, token, tokens, draft.grid, brief.open, brief.required)
+        draft.chooser = BeatChooser(
+            row, token, tokens, draft.grid, brief.open, brief.required, draft.restraint.too_fast_ms
+        )
         draft.size_logits, draft.hold_logits = size, holds
-    if not SECOND_PASS:
-        return
-    rows = [draft.choose_rows() for draft in drafts]
-    second = _score_rhythm(model, drafts, [d.context(r) for d, r in zip(drafts, rows, strict=True)])
-    for draft, chosen, (_, size, holds, _) in zip(drafts, rows, second, strict=True):
-        draft.size_logits[chosen], draft.hold_logits[chosen] = size[chosen], holds[chosen]
 
 
 def _fill_lanes(model: Model, lanes: Sequence[LaneTask]) -> None:
@@ -92,7 +79,7 @@ def _fill(model: Model, drafts: Sequence[Draft]) -> list[float]:
     lanes = [draft.lane_task() for draft in drafts]
     _fill_lanes(model, lanes)
     for draft, task in zip(drafts, lanes, strict=True):
-        recall(task, draft.brief.song.repeats, draft.bar_luck)
+        echo_lanes(task, draft.echoes)
     _fill_lanes(model, lanes)
     holds = [draft.hold_task(task) for draft, task in zip(drafts, lanes, strict=True)]
     sample_holds(model.holds, holds)
@@ -106,7 +93,8 @@ def _fit(model: Model, drafts: list[Draft], progress: Progress) -> None:
     for number in range(_MOST_ROUNDS):
         if stale:
             progress(1 - 0.6**number, "Planning")
-            _arrange(model, stale)
+            _plan(model, stale)
+            _score_rhythm(model, stale)
         progress(1 - 0.75 * 0.6**number, "Fitting the stars" if number else "Placing notes")
         ratings, stale = _fill(model, drafts), []
         for draft, rating in zip(drafts, ratings, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from lanesmith.listening.encoders import Frames
-from lanesmith.listening.features import measure_lag, sample_at
+from lanesmith.listening.features import align, sample_at
 from lanesmith.listening.repeats import find_repeats
 from lanesmith.models.device import low_precision
 from lanesmith.models.plan import (
@@ -132,7 +132,7 @@ def understand(
             grid, model.silence(1, grid.beats), grid.usable, music, np.full((grid.bars, 1), -1)
         )
     beats = torch.from_numpy(described)[None].to(device)
-    times = grid.time_of(np.arange(grid.ticks)) + measure_lag(spectrum, grid)
+    grid, times = align(spectrum, grid)
     with low_precision(device):
         heard, levels = _hear(model, spectrum, frames or Frames(spectrum), times, beats)
         sketch = _sketch(model, heard, beats, grid)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from lanesmith.listening.spectrogram import FRAME_MS
@@ -10,6 +12,7 @@ from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 TYPICAL_LAG_MS = 18  # from map time to the steepest rise in level
 _LAGS_MS = np.arange(-40, 90)
 _LAG_SPREAD_MS = 120
+_WIDEST_USUAL_MISS_MS = 30  # 98% of the corpus's songs are within half of this
 
 
 def attack_strength(spectrum: np.ndarray) -> np.ndarray:
@@ -26,6 +29,19 @@ def measure_lag(spectrum: np.ndarray, grid: BeatGrid) -> float:
     found = np.interp(frames, np.arange(len(strength)), strength).mean(1)
     plausible = np.exp(-0.5 * ((_LAGS_MS - TYPICAL_LAG_MS) / _LAG_SPREAD_MS) ** 2)
     return float(_LAGS_MS[np.argmax(found * plausible)])
+
+
+def align(spectrum: np.ndarray, grid: BeatGrid) -> tuple[BeatGrid, np.ndarray]:
+    """The grid to chart on, and when in the audio each of its ticks is heard.
+
+    Red lines can miss the beats that are heard. Notes on them would then miss the sound, so the
+    grid moves by whole eighths of a beat, which keeps it snapped.
+    """
+    lag, eighth = measure_lag(spectrum, grid), grid.length / 8
+    heard = grid.time_of(np.arange(grid.ticks)) + lag
+    if abs(lag - TYPICAL_LAG_MS) > _WIDEST_USUAL_MISS_MS:
+        grid = replace(grid, start=grid.start + ((lag - TYPICAL_LAG_MS) / eighth).round() * eighth)
+    return grid, heard
 
 
 def sample_at(frames: np.ndarray, times: np.ndarray, frame_ms: float = FRAME_MS) -> np.ndarray:

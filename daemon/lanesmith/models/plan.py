@@ -91,3 +91,7 @@ def conditions(chart: np.ndarray, plan: np.ndarray, doubt: float | None) -> np.n
     if doubt is not None:
         table[:, CHART_FEATURES:-2], table[:, -2:] = plan, (1, 2 * doubt)
     return table
+
+
+def has_plan(conditions: np.ndarray) -> bool:
+    return bool(conditions[0, -2])

@@ -9,11 +9,12 @@ import numpy as np
 import torch
 
 from lanesmith.models.tokens import TAP, Rows
-from lanesmith.noter.holds import INVERSE, LENGTHS, MASKED, SHORT, HoldModel, note_windows
+from lanesmith.noter.holds import LENGTHS, MASKED, STEERED, HoldModel, note_windows
 from lanesmith.noter.passes import Batch, Steering, offsets, sliced, strided_passes
 from lanesmith_osu.grid import BeatGrid
 
 TEMPERATURE = 0.85
+_BREACH = 2.0  # logits against a length, for each guideline that it breaks
 STRIDE = 12  # more than a row has notes, so those are decided one after another
 
 
@@ -25,7 +26,7 @@ class HoldTask:
     rows: Rows
     row_holds: np.ndarray
     masked: np.ndarray  # rows by lanes
-    shortest: int  # in ticks; shorter holds are a last resort
+    breaches: np.ndarray  # rows by lengths: the guidelines that such a hold would break
     # For each bar:
     conditions: np.ndarray
     shares: np.ndarray  # of inverse and of short holds; NaN for any
@@ -53,7 +54,6 @@ def sample_holds(model: HoldModel, tasks: Sequence[HoldTask]) -> None:
         lengths = task.rows.cells[row, lane]
         lengths[chosen[fixed.allowed[:, 1:].any(1).numpy()]] = MASKED
         bar = task.grid.bar_at(task.grid.time_of(task.rows.tick[row[chosen]]))
-        too_short = (task.shortest > LENGTHS) & (LENGTHS > TAP)
         known.append(lengths)
         windows.append(fixed)
         passes.append(strided_passes(chosen, STRIDE))
@@ -62,21 +62,22 @@ def sample_holds(model: HoldModel, tasks: Sequence[HoldTask]) -> None:
                 chosen + starts[number],
                 np.where(near >= 0, near + starts[number], 0),
                 task.shares[bar],
-                task.rng.gumbel(size=(len(chosen), len(LENGTHS))) - 4 * too_short,
+                task.rng.gumbel(size=(len(chosen), len(LENGTHS)))
+                - _BREACH * task.breaches[row[chosen]],
                 task.zone[bar] + number * zones,
             )
         )
     batch = Batch(passes, device)
     fixed = batch.gather_windows(windows)
     own, index, shares, noise, group = map(batch.gather, zip(*columns, strict=True))
-    state = torch.tensor(np.concatenate(known), dtype=torch.float32, device=device)
+    state = torch.from_numpy(np.concatenate(known)).float().to(device)
     steering = Steering(group, len(tasks) * zones, 2)
     is_steered = any(not np.isnan(task.shares).all() for task in tasks)
     for part in batch.passes:
         logits = model(sliced(fixed, part), state[index[part]]) / TEMPERATURE
         if is_steered:
             due = shares[part, None] * (model.lengths > TAP)[:, None]
-            excess = (fixed.length[part][..., [INVERSE, SHORT]] - due).nan_to_num()
+            excess = (fixed.length[part, :, STEERED] - due).nan_to_num()
             choice = steering.choose(logits, excess, noise[part], part)
         else:
             choice = (logits + noise[part]).argmax(1)

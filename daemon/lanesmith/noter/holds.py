@@ -22,7 +22,7 @@ LENGTHS = np.array(
 MASKED = -1
 NEIGHBOURS = np.r_[-10:0, 1:9]
 SHORTEST_MS = 36  # for a hold, and from a release to the lane's next note
-INVERSE, SHORT = 0, 1  # the first two features of a length
+STEERED = slice(2)  # the features of a length that say whether it is inverse, and short
 _LENGTH_FEATURES, _NOTE_FEATURES = 18, 39
 _FAR_MS = 6000
 

@@ -15,7 +15,8 @@ from lanesmith_osu.grid import BeatGrid
 
 TEMPERATURE = 0.9
 _TOO_FAST_MS = 45  # no finger presses a key twice in this time
-_BALANCE = 2.0  # logits against a lane that is used twice as much as the rest
+_FAST_JACK = 1.5  # logits
+_BALANCE = 6.0  # logits against a lane that is used twice as much as the rest
 _PULL = 2.5
 
 
@@ -31,6 +32,7 @@ class LaneTask:
     required: np.ndarray  # rows by lanes: must have a note
     closed: np.ndarray  # rows by lanes: may not get a new one
     centre: np.ndarray  # where from 0 to 1 the row should lie; NaN for anywhere
+    fast_jack_ms: np.ndarray  # the row should avoid the lanes of rows this close
     # For each bar:
     conditions: np.ndarray
     habits: np.ndarray
@@ -73,7 +75,8 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
                 task.habits[bar],
                 preferences(task, rows, table),
                 task.rng.gumbel(size=(len(rows), len(table))),
-                apart < _TOO_FAST_MS,
+                100.0 * (apart < _TOO_FAST_MS)
+                + _FAST_JACK * (apart <= task.fast_jack_ms[rows, None]),
                 apart[:, [BEFORE - 1, BEFORE + 1]] <= JACK_MS,
                 task.jack[bar] * task.counts[rows, 0],
                 task.zone[bar] + number * zones,
@@ -85,7 +88,7 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
         batch.gather, zip(*columns, strict=True)
     )
     known = [(2 * task.pressed - 1) * ~task.masked[:, None] for task in tasks]
-    state = torch.tensor(np.vstack([np.zeros(keys), *known]), dtype=torch.float32, device=device)
+    state = torch.from_numpy(np.vstack([np.zeros(keys), *known])).float().to(device)
     # Starts from a few notes in each lane, so that the first passes are left alone.
     use = torch.tensor(np.stack([(part > 0).sum(0) + 12.0 for part in known])).float().to(device)
     choices, steering = torch.from_numpy(table).to(device), Steering(group, len(tasks) * zones, 1)
@@ -97,7 +100,7 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
             pressed, whose = signs.clamp(min=0), chart[part].float()
             crowded = _BALANCE * whose @ (use / use.mean(1, keepdim=True) - 1)
             clash = (pressed * too_fast[part, :, None]).sum(1)
-            logits = logits + preference[part] - (crowded + 100 * clash) @ choices.T
+            logits = logits + preference[part] - (crowded + clash) @ choices.T
             if is_steered:
                 beside = slice(BEFORE - 1, BEFORE + 2, 2)
                 repeats = (pressed[:, beside] * jackable[part, :, None]).sum(1) @ choices.T

@@ -121,7 +121,7 @@ class LaneModel(nn.Module):
 
     def _recall(self, signs: Tensor, known: Tensor, window: Tensor) -> tuple[Tensor, Tensor]:
         """Attends to the rows whose surroundings match this one's, as they are or mirrored."""
-        around = signs[:, [BEFORE - depth for depth in _RECALL_DEPTHS]]
+        around = torch.stack([signs[:, BEFORE - depth] for depth in _RECALL_DEPTHS], 1)
         agreeing = signs @ torch.cat([around, around.flip(-1)], 1).transpose(1, 2)
         same = (agreeing > signs.shape[-1] - 0.5).to(window.dtype)
         padded = F.pad(same, (0, 0, 4, 1))
@@ -135,9 +135,8 @@ class LaneModel(nn.Module):
         # The row itself is masked and reads as zeros, so a head that finds nothing rests on it.
         hidden = (known == 0) & (torch.arange(len(WINDOW), device=known.device) != BEFORE)
         weights = scores.masked_fill(hidden[..., None], -1e4).transpose(1, 2).softmax(-1)
-        return (weights @ signs).transpose(1, 2), same[:, BEFORE - 5 : BEFORE - 1, [0, 5]].flatten(
-            1
-        )
+        echoes = same[:, BEFORE - 5 : BEFORE - 1, :: len(_RECALL_DEPTHS)]
+        return (weights @ signs).transpose(1, 2), echoes.flatten(1)
 
     def forward(self, fixed: RowWindows, signs: Tensor, habits: Tensor, choices: Tensor) -> Tensor:
         """Logits for the patterns in `choices`.

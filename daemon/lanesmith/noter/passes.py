@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 Windows = TypeVar("Windows", bound=tuple)
-_STRONGEST_BIAS = 9.0
+_STRONGEST_BIAS = 14.0
 
 
 def strided_passes(masked: np.ndarray, stride: int) -> np.ndarray:
@@ -71,12 +71,12 @@ class Steering:
         group = self.group[part]
         here = self._sum(torch.ones_like(logits[:, :1]), part)
         wanted = -self.surplus * here / self.left.clamp(min=1)
-        for _ in range(2):
+        for _ in range(6 if part.start == 0 else 2):  # later passes start from the last one's bias
             chance = (logits + (excess * self.bias[group, None]).sum(2)).softmax(1)[..., None]
             mean = (chance * excess).sum(1)
             spread = self._sum((chance * excess.square()).sum(1) - mean.square(), part)
-            step = (wanted - self._sum(mean, part)) / (spread + 0.5)
-            self.bias = (self.bias + step.clamp(-1, 1)).clamp(-_STRONGEST_BIAS, _STRONGEST_BIAS)
+            step = (wanted - self._sum(mean, part)) / (spread + 0.2)
+            self.bias = (self.bias + step.clamp(-1.5, 1.5)).clamp(-_STRONGEST_BIAS, _STRONGEST_BIAS)
         choice = (logits + (excess * self.bias[group, None]).sum(2) + noise).argmax(1)
         taken = excess[torch.arange(len(choice), device=choice.device), choice]
         self.surplus, self.left = self.surplus + self._sum(taken, part), self.left - here

@@ -26,8 +26,7 @@ def sample_plans(
     device = planner.calibration.device
     scaled = noise * np.array(list(TEMPERATURE.values()))
     heard, asked, fixed, plan = (
-        torch.tensor(part, dtype=torch.float32, device=device)
-        for part in (music, requests, given, scaled)
+        torch.from_numpy(part).float().to(device) for part in (music, requests, given, scaled)
     )
     free = fixed.isnan()
     for now, then in itertools.pairwise(np.linspace(1, 0, STEPS + 1).tolist()):

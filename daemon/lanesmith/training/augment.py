@@ -6,7 +6,7 @@ import numpy as np
 
 from lanesmith.listening.encoders import STEPS_PER_SPREAD, Frames
 from lanesmith.listening.features import sample_at
-from lanesmith.listening.spectrogram import BANDS
+from lanesmith.listening.spectrogram import BANDS, FRAME_MS
 
 _BAND = np.arange(BANDS)
 
@@ -14,7 +14,7 @@ _BAND = np.arange(BANDS)
 def varied_spectrum(
     spectrum: np.ndarray, times: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """The spectrum at these times, with another lag, pitch, EQ and contrast."""
+    """The spectrum at these times, with another lag, pitch, EQ and contrast, and parts hidden."""
     values = sample_at(spectrum, times + rng.normal(0, 3))
     values = values[..., (_BAND + rng.integers(-4, 5)).clip(0, BANDS - 1)]
     equaliser = np.interp(_BAND, np.linspace(0, BANDS, 7), rng.normal(0, 9, 7)) + rng.normal(0, 5)
@@ -23,6 +23,15 @@ def varied_spectrum(
         low = rng.integers(BANDS)
         covered = values[..., low : low + rng.integers(2, 10)]
         covered[:] = covered.mean(0)
+    if rng.random() < 0.3:  # something else plays quietly, so the loudest layer has to lead
+        length_ms = len(spectrum) * FRAME_MS
+        elsewhere = sample_at(spectrum, (times + rng.uniform(0, length_ms)) % length_ms)
+        values = np.maximum(
+            values, elsewhere[..., np.roll(_BAND, rng.integers(-3, 4))] - rng.uniform(20, 50)
+        )
+    for start in rng.integers(len(values), size=rng.integers(3)):
+        hidden = values[start : start + rng.integers(6, 36)]
+        hidden[:] = hidden.mean(0)
     return values.astype(np.float32)
 
 

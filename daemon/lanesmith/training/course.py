@@ -152,7 +152,7 @@ class Run:
             config |= {"pretrained": self.encoder} if self.encoder else {}
         corpus = self.corpus
         if part == "planner":
-            # It runs the rhythm stream over each song that it meets, which must leave it time.
+            # The rhythm stream first runs over each song, which a short run must not wait for.
             corpus = corpus.with_fewer_heard(max(_FEWEST_SONGS_HEARD, int(seconds)))
         torch.manual_seed(0)
         lesson = kind(kind.build(**config), corpus, self._source("rhythm").parent)
@@ -176,6 +176,7 @@ class Run:
         self.progress(0, stage)
         seconds = 60 * course.minutes * LESSONS[part][1] / sum(LESSONS[p][1] for p in self.parts)
         lesson, config, usual_rate = self._lesson(part, seconds)
+        lesson.prepare(_staged(self.progress, stage))
         told_at = time.monotonic()
 
         def save() -> None:

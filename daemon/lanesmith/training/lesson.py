@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor, nn
 
+from lanesmith.charting.targets import Progress
 from lanesmith.training.corpus import Corpus
 
 
@@ -26,6 +27,9 @@ class Lesson(nn.Module):
 
     def begin_anew(self) -> None:
         """Sets whatever an untrained model takes from the data."""
+
+    def prepare(self, progress: Progress) -> None:
+        """Does slow work that would otherwise eat the time given for training."""
 
     def has_data(self, held_out: bool) -> bool:
         raise NotImplementedError

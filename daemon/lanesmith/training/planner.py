@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from lanesmith.charting.song import MUSIC_FEATURES, understand
+from lanesmith.charting.targets import Progress
 from lanesmith.models.device import best_device
 from lanesmith.models.plan import CHANNELS, INVERSE, SHORT_LN, SIZE, Origin, normalise
 from lanesmith.models.store import part_file
@@ -53,6 +54,12 @@ class PlannerLesson(Lesson):
 
     def begin_anew(self) -> None:
         self.model.calibration.copy_(torch.from_numpy(calibrate(self.corpus.entries)))
+
+    def prepare(self, progress: Progress) -> None:
+        grids = {entry.grid for entry in self.heard[False].entries}
+        for done, grid in enumerate(grids):
+            progress(done / len(grids), f"listening to song {done + 1:,} of {len(grids):,}")
+            self.music(grid)
 
     def has_data(self, held_out: bool) -> bool:
         return bool(self.heard[held_out])

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from lanesmith.models.plan import RATE, STARS, Origin, describe_chart
+from lanesmith.models.plan import RATE, STARS, Origin, describe_chart, has_plan
 from lanesmith.noter.hearing import Heard, describe_beats
 from lanesmith.noter.rhythm import (
     BEAT_TOKENS,
@@ -38,6 +38,7 @@ LISTENING_WEIGHT = {
 }
 _BEATS, _SONGS, _SILENT_CHARTS = 48, 12, 4
 _TICKS = _BEATS * TICKS_PER_BEAT
+_USUAL_HOLD_ODDS = 0.25
 _BITS = 1 << np.arange(TICKS_PER_BEAT)
 
 
@@ -129,6 +130,9 @@ class RhythmLesson(Lesson):
         # A chart with few holds puts them where the music asks for one, and so has most to teach.
         ln = entry.style["ln"]
         hold_weight = (0.3 / (ln + 0.08)) ** 0.5 if ln > 0.005 else 0.7
+        # How much a mapper holds can't be heard. Left to guess it, the model would learn the songs.
+        odds = np.clip(ln, 0.003, 0.9) / (1 - min(ln, 0.9)) / _USUAL_HOLD_ODDS
+        hold_bias = 0 if has_plan(conditions) else np.log(odds)
         return [
             describe_beats(grid, rate)[beats],
             conditions[grid.bar_of_beat[beats] - grid.bar_of_beat[beats[0]]],
@@ -137,6 +141,7 @@ class RhythmLesson(Lesson):
             (grid.usable[ticks] & ~row_known) * np.float32(1 if has_audio else 0.3),
             sized * np.float32(0.3 if entry.origin == Origin.STEPMANIA else 1),
             sized * np.float32(hold_weight * (0.6 if entry.origin == Origin.STEPMANIA else 1)),
+            np.full((1, 1), hold_bias, np.float32),
         ]
 
     def batch(self, rng: np.random.Generator, held_out: bool) -> Any:
@@ -168,7 +173,7 @@ class RhythmLesson(Lesson):
 
     def forward(self, batch: Any) -> dict[str, Tensor]:
         audio, song_beats, song, beats, conditions, context, rhythm, *weights = batch
-        model, (row_weight, size_weight, hold_weight) = self.model, weights
+        model, (row_weight, size_weight, hold_weight, hold_bias) = self.model, weights
         sounds = zip(model.encoder(audio, song_beats), model.silence(1, _BEATS), strict=True)
         heard = Heard(*(torch.cat([real, none.to(real.dtype)])[song] for real, none in sounds))
         scores = model(heard, beats, conditions, context)
@@ -192,5 +197,7 @@ class RhythmLesson(Lesson):
             "row": per_beat(scores.row, has_row, row_weight),
             "token": 0.4 * (token_loss * token_weight).mean(),
             "size": 0.8 * per_beat(scores.size, size > levels[1:], size_weight[..., None]),
-            "holds": per_beat(scores.holds, holds > levels[:HOLD_LEVELS], hold_weight[..., None]),
+            "holds": per_beat(
+                scores.holds + hold_bias, holds > levels[:HOLD_LEVELS], hold_weight[..., None]
+            ),
         }
