@@ -17,10 +17,12 @@ from lanesmith.noter.picking import PHRASE_BARS, Phrases, fit_to_jacks, pick_hol
 from lanesmith.noter.rhythm import rhythm_context
 from lanesmith_osu.grid import TICKS_PER_BEAT
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.stars import star_rating
+from lanesmith_osu.stars import local_stars, star_rating
 
-# What one unit of intensity does: it raises the stars by a factor of about e.
-ROW_GAIN, CHORD_GAIN = 0.8, 1.2
+# What one unit of intensity does, from easy to hard charts: it raises the stars by a factor of
+# about e. Mappers make an easy chart harder with chords, and a hard one with more rows.
+GAIN_STARS, ROW_GAINS, CHORD_GAINS = (1.5, 4.5), (1.1, 1.8), (5.5, 2.0)
+_PEAK_MS = 1000
 PATTERN_DOUBT = 0.4
 _REDONE_ROWS = 2  # on each side of a changed row, so that it needn't be squeezed in
 
@@ -57,6 +59,9 @@ class Draft:
         self._kept_cells[kept.tick] = kept.cells
         self._free = (~brief.closed & (self._kept_cells == EMPTY)).sum(1) * ~brief.settled
         self._cells, self._counts = self._kept_cells.copy(), self._kept_counts.copy()
+        self._latest: Notes = brief.kept
+        self._calmer: np.ndarray | None = None
+        self._held, self._held_counts = np.zeros(grid.ticks, bool), self._kept_counts.copy()
         self._next = np.zeros(self._cells.shape, np.int32)
         self._guide = brief.guide and (
             Rows.from_notes(brief.guide, grid).rhythm(grid),
@@ -77,25 +82,44 @@ class Draft:
         counts[brief.required, 0] = counts[brief.required, 0].clip(1)
         return rhythm_context(counts, brief.settled | all_known, brief.settled, *self._guide or ())
 
+    def _push(self, gains: tuple[float, float]) -> float:
+        return self.intensity * float(np.interp(self.brief.stars, GAIN_STARS, gains))
+
+    def calm_peak(self) -> bool:
+        """Holds the hardest moment to how it was in the last round that fell short, if one did.
+
+        One burst can take the stars from below their goal to far above it.
+        """
+        times, stars = local_stars(self._latest)
+        ticks = self.grid.time_of(np.arange(self.grid.ticks))
+        is_ours = ~self.brief.settled[ticks.searchsorted(times).clip(max=len(ticks) - 1)]
+        if self._calmer is None or not is_ours.any():
+            return False
+        near = np.abs(ticks - times[(stars * is_ours).argmax()]) < _PEAK_MS
+        self._held |= near
+        self._held_counts[near] = self._calmer[near]
+        return True
+
     def _choose_rows(self) -> np.ndarray:
         wishes, bar = self.brief.wishes, self.grid.bar_of_beat
-        rows = self.chooser.expected_rows * np.exp(ROW_GAIN * self.intensity)
+        rows = self.chooser.expected_rows * np.exp(self._push(ROW_GAINS))
         return self.chooser.choose(rows, wishes.share("delay")[bar], wishes.zone[bar])
 
     def _choose_counts(self) -> np.ndarray:
         brief, tick = self.brief, self._choose_rows()
         bar, wishes, kept = self._bar[tick], brief.wishes, self._kept_counts[tick]
         phrases = Phrases(bar // PHRASE_BARS, wishes.zone[bar], *self._phrase_luck)
-        logits = self.size_logits[tick, : brief.keys - 1] + CHORD_GAIN * self.intensity
+        logits = self.size_logits[tick, : brief.keys - 1] + self._push(CHORD_GAINS)
+        logits -= self.restraint.chord_costs(tick)[:, None]
         logits, times = logits[:, : self.restraint.largest_chord - 1], self.grid.time_of(tick)
         size = pick_sizes(logits, phrases, wishes.share("chords")[bar], brief.keys, times)
         fit_to_jacks(size, logits, wishes.share("jack")[bar], brief.keys, times)
         added = (size - kept[:, 0]).clip(0, self._free[tick])
         counts = self._kept_counts.copy()
-        holds = pick_holds(
-            self.hold_logits[tick], self.size_logits[tick], added, phrases, wishes.share("ln")[bar]
-        )
+        logits = self.hold_logits[tick] - self.restraint.hold_costs(tick)[:, None]
+        holds = pick_holds(logits, self.size_logits[tick], added, phrases, wishes.share("ln")[bar])
         counts[tick] += np.c_[added, holds].astype(np.int8)
+        counts[self._held] = self._held_counts[self._held]
         self.echoes = echo_rhythm(counts, brief, self._bar_luck)
         return counts
 
@@ -160,7 +184,9 @@ class Draft:
         notes = playable(Rows(rows.tick, new).to_notes(self.grid), brief.kept)
         if not len(brief.kept) and not brief.closed.any():
             notes = with_every_lane_used(notes)
-        rating = brief.rate(notes)
+        self._latest, rating = notes, brief.rate(notes)
+        if rating < brief.goal:
+            self._calmer = self._counts
         if abs(rating - brief.goal) < self.best_error:
             self.best, self.best_error = notes, abs(rating - brief.goal)
         return rating

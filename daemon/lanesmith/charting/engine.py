@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from lanesmith.charting.targets import Look, Made, Progress, Rewrite, Target
 from lanesmith.charting.translating import translation_brief
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.spectrogram import spectrogram
-from lanesmith.models.device import best_device, low_precision
+from lanesmith.models.device import best_device, inference
 from lanesmith.models.store import SHIPPED
 from lanesmith.models.style import AXES, measure_style
 from lanesmith_osu.errors import InputError
@@ -54,12 +53,6 @@ class Engine:
         loaded = Model.load(folder, best_device(device))
         return cls(loaded, "the shipped weights" if folder == SHIPPED else str(folder))
 
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        # Not inference mode, in which autocast converts the weights anew for every pass.
-        with torch.no_grad(), low_precision(self.device):
-            yield
-
     def listen(
         self, samples: np.ndarray | None, timing: Timing, length_ms: float | None = None
     ) -> Song:
@@ -83,7 +76,7 @@ class Engine:
         shared, *own = _generators(seed, 1 + len(targets))
         noise, briefs = plan_noise(song, shared), []
         rated = [(star_rating(guide), guide) for guide in guides if self._covers(guide, song)]
-        with self._running():
+        with inference(self.device):
             for target, rng in zip(targets, own, strict=True):
                 keys, stars = target.keys, target.stars
                 wishes = wishes_for(self.model, song.grid, keys, stars, target.look, target.fade)
@@ -104,7 +97,7 @@ class Engine:
         progress: Progress | None = None,
     ) -> list[Made]:
         """Whole charts, in which only what `rewrite` opens is new."""
-        with self._running():
+        with inference(self.device):
             seeds = _generators(seed, candidates)
             briefs, beyond = rewriting.rewrite_briefs(self.model, song, notes, rewrite, seeds)
             charts = [
@@ -128,7 +121,7 @@ class Engine:
         progress: Progress | None = None,
     ) -> Made:
         """The same rhythm for other keys or another look; with `stars`, easier or harder."""
-        with self._running():
+        with inference(self.device):
             (rng,) = _generators(seed, 1)
             brief = translation_brief(self.model, song, notes, keys, look, stars, rng)
             (translated,) = pipeline.write(self.model, [brief], progress or _quiet)

@@ -11,6 +11,7 @@ from lanesmith.charting.brief import Brief
 from lanesmith.charting.draft import Draft
 from lanesmith.charting.model import Model
 from lanesmith.charting.recall import echo_lanes
+from lanesmith.charting.star_search import StarSearch
 from lanesmith.charting.targets import Progress
 from lanesmith.models.device import moved
 from lanesmith.models.style import AXES
@@ -23,11 +24,7 @@ from lanesmith.planner.sampling import sample_plans
 from lanesmith_osu.notes import Notes
 
 RHYTHM_DOUBT = 0.7
-LANE_STRIDE = 32
-_MOST_ROUNDS = 16
-_REPLAN_BEYOND = 0.3  # an intensity past this no longer suits the plan it was applied to
-_MOST_REPLANS = 3
-_WIDEST_INTENSITY = 2.5
+LANE_STRIDE, MENDING_STRIDE = 32, 12
 _BEATS_AT_ONCE = 6000  # bounds memory on marathons
 
 
@@ -66,51 +63,42 @@ def _score_rhythm(model: Model, drafts: Sequence[Draft]) -> None:
         draft.size_logits, draft.hold_logits = size, holds
 
 
-def _fill_lanes(model: Model, lanes: Sequence[LaneTask]) -> None:
+def _fill_lanes(model: Model, lanes: Sequence[LaneTask], stride: int) -> None:
     for keys in sorted({task.pressed.shape[1] for task in lanes}):
         tasks = [task for task in lanes if task.pressed.shape[1] == keys]
         # Few rows are quick to compute, and then the number of passes sets the time.
-        is_short = sum(task.masked.sum() for task in tasks) < 10 * LANE_STRIDE
-        sample_lanes(model.lanes, tasks, LANE_STRIDE // 2 if is_short else LANE_STRIDE)
+        is_short = sum(task.masked.sum() for task in tasks) < 10 * stride
+        sample_lanes(model.lanes, tasks, stride // 2 if is_short else stride)
 
 
-def _fill(model: Model, drafts: Sequence[Draft]) -> list[float]:
+def _fill(model: Model, drafts: Sequence[Draft], stride: int) -> list[float]:
     """One round of lanes and holds. Gives each draft's rating."""
     lanes = [draft.lane_task() for draft in drafts]
-    _fill_lanes(model, lanes)
+    _fill_lanes(model, lanes, stride)
     for draft, task in zip(drafts, lanes, strict=True):
         echo_lanes(task, draft.echoes)
-    _fill_lanes(model, lanes)
+    _fill_lanes(model, lanes, stride)
     holds = [draft.hold_task(task) for draft, task in zip(drafts, lanes, strict=True)]
     sample_holds(model.holds, holds)
     return [draft.finish_round(task.rows) for draft, task in zip(drafts, holds, strict=True)]
 
 
 def _fit(model: Model, drafts: list[Draft], progress: Progress) -> None:
+    searches = {draft: StarSearch(draft) for draft in drafts}
     stale = drafts
-    gain = dict.fromkeys(drafts, 1.0)
-    last_miss = dict.fromkeys(drafts, 0.0)
-    for number in range(_MOST_ROUNDS):
+    while drafts:
+        left = 0.6 ** searches[drafts[0]].rounds
         if stale:
-            progress(1 - 0.6**number, "Planning")
+            progress(1 - left, "Planning")
             _plan(model, stale)
             _score_rhythm(model, stale)
-        progress(1 - 0.75 * 0.6**number, "Fitting the stars" if number else "Placing notes")
-        ratings, stale = _fill(model, drafts), []
-        for draft, rating in zip(drafts, ratings, strict=True):
-            miss = float(np.log((draft.brief.goal + 0.1) / (rating + 0.1)))
-            if number:
-                gain[draft] *= 1.3 if miss * last_miss[draft] > 0 else 0.55
-            last_miss[draft] = miss
-            intensity = draft.intensity + np.clip(gain[draft] * miss, -0.8, 0.8)
-            draft.intensity = float(np.clip(intensity, -_WIDEST_INTENSITY, _WIDEST_INTENSITY))
-            if number < _MOST_REPLANS and abs(draft.intensity) > _REPLAN_BEYOND:
-                draft.lift, draft.intensity, gain[draft] = draft.lift + draft.intensity, 0, 1 / 1.3
-                stale.append(draft)
-        drafts = [draft for draft in drafts if draft.best_error > draft.brief.tolerance]
-        stale = [draft for draft in stale if draft in drafts]
-        if not drafts:
-            break
+        progress(1 - 0.75 * left, "Placing notes" if stale else "Fitting the stars")
+        ratings = _fill(model, drafts, LANE_STRIDE if stale else MENDING_STRIDE)
+        steps = [
+            searches[draft].step(rating) for draft, rating in zip(drafts, ratings, strict=True)
+        ]
+        stale = [draft for draft, step in zip(drafts, steps, strict=True) if step == "replan"]
+        drafts = [draft for draft, step in zip(drafts, steps, strict=True) if step != "done"]
 
 
 def write(model: Model, briefs: Sequence[Brief], progress: Progress) -> list[Notes]:

@@ -14,6 +14,7 @@ from lanesmith_osu.names import LEVELS, level_of
 
 _CHORDS_THAT_NEED_ROOM = 0.6
 _HOLDS_THAT_NEED_ROOM = 0.5
+_CHORD_IN_RUN, _CROWDED_HOLD = 1.0, 0.6
 
 
 class Restraint:
@@ -38,6 +39,22 @@ class Restraint:
     def fast_jack_ms(self) -> np.ndarray:
         """For each beat: a lane's notes should be further apart than this."""
         return self.beat_ms / 4 * bool(self.limits and not self._asks("jack")) + SLACK_MS
+
+    def _gaps(self, tick: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """In the guidelines' beats: each row's time since the last, and until the next."""
+        gaps = np.diff(self.grid.time_of(tick), prepend=-np.inf, append=np.inf)
+        beat = self.beat_ms[tick // TICKS_PER_BEAT]
+        return gaps[:-1] / beat, gaps[1:] / beat
+
+    def chord_costs(self, tick: np.ndarray) -> np.ndarray:
+        """For each row, logits against a chord."""
+        step = self.limits.run_step if self.limits else 0
+        return _CHORD_IN_RUN * (np.maximum(*self._gaps(tick)) < step * 1.01)
+
+    def hold_costs(self, tick: np.ndarray) -> np.ndarray:
+        """For each row, logits against a hold."""
+        quiet = (self.limits.quiet_hold or 0) if self.limits else 0
+        return _CROWDED_HOLD * (self._gaps(tick)[1] < quiet * 0.99)
 
     def hold_breaches(self, rows: Rows) -> np.ndarray:
         """Rows by lengths: how many guidelines a hold that starts there would break."""

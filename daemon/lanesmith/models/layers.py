@@ -19,11 +19,11 @@ class FeedForward(nn.Module):
 
     def __init__(self, width: int, dropout: float = 0, expansion: int = 3) -> None:
         super().__init__()
-        self.norm, self.drop = nn.LayerNorm(width), nn.Dropout(dropout)
+        self.norm, self.dropout = nn.LayerNorm(width), dropout
         self.layers = mlp(width, expansion * width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.drop(self.layers(self.norm(x)))
+        return x + F.dropout(self.layers(self.norm(x)), self.dropout, self.training)
 
 
 class Block(nn.Module):
@@ -32,32 +32,40 @@ class Block(nn.Module):
     def __init__(self, width: int, reach: int, dropout: float = 0) -> None:
         super().__init__()
         self.heads, self.reach = width // _HEAD_WIDTH, reach
-        self.norm, self.drop = nn.LayerNorm(width), nn.Dropout(dropout)
+        self.norm, self.dropout = nn.LayerNorm(width), dropout
         self.project, self.merge = nn.Linear(width, 3 * width), nn.Linear(width, width)
         # Heads start out with different ranges of interest.
         slopes = 2.0 ** -torch.linspace(0, 6, self.heads)[:, None]
         self.offset_bias = nn.Parameter(-slopes * torch.arange(-reach, reach + 1).abs() / 8)
         self.feed_forward = FeedForward(width, dropout)
 
-    def _attend(self, query: Tensor, key: Tensor, value: Tensor, at: int) -> Tensor:
-        end = min(at + _QUERIES_AT_ONCE, query.shape[2])
-        low, high = max(0, at - self.reach), min(key.shape[2], end + self.reach)
-        places = torch.arange(low, high, device=query.device)
-        offset = places - places[at - low : end - low, None]
+    def _bias(self, queries: int, before: int, keys: int) -> Tensor:
+        """Heads by queries by keys, where `before` keys come before the first query."""
+        ends = before + queries - 1 - self.reach, keys - 1 - before - self.reach
         # Scaled up so that it learns as fast as the weights around it.
-        bias = 8 * self.offset_bias[:, offset.clamp(-self.reach, self.reach) + self.reach]
-        bias = bias.masked_fill(offset.abs() > self.reach, -1e4)
-        return F.scaled_dot_product_attention(
-            query[:, :, at:end], key[:, :, low:high], value[:, :, low:high], bias.to(query.dtype)
-        )
+        return F.pad(8 * self.offset_bias, ends, value=-1e4).unfold(1, keys, 1).flip(1)
+
+    def _attend(self, query: Tensor, key: Tensor, value: Tensor, before: int) -> Tensor:
+        bias = self._bias(query.shape[2], before, key.shape[2])[None].to(query.dtype)
+        return F.scaled_dot_product_attention(query, key, value, bias.contiguous())
 
     def forward(self, x: Tensor) -> Tensor:
         batch, length, width = x.shape
         parts = self.project(self.norm(x)).view(batch, length, 3, self.heads, _HEAD_WIDTH)
-        query, key, value = parts.permute(2, 0, 3, 1, 4)
-        seen = [self._attend(query, key, value, at) for at in range(0, length, _QUERIES_AT_ONCE)]
-        mixed = torch.cat(seen, 2).transpose(1, 2).reshape(batch, length, width)
-        return self.feed_forward(x + self.drop(self.merge(mixed)))
+        query, key, value = parts.permute(2, 0, 3, 1, 4).unbind()
+        if length <= _QUERIES_AT_ONCE:
+            seen = self._attend(query, key, value, 0)
+        else:
+            pieces = []
+            for at in range(0, length, _QUERIES_AT_ONCE):
+                near = slice(max(0, at - self.reach), at + _QUERIES_AT_ONCE + self.reach)
+                asking = query[:, :, at : at + _QUERIES_AT_ONCE]
+                pieces.append(
+                    self._attend(asking, key[:, :, near], value[:, :, near], at - near.start)
+                )
+            seen = torch.cat(pieces, 2)
+        mixed = seen.transpose(1, 2).reshape(batch, length, width)
+        return self.feed_forward(x + F.dropout(self.merge(mixed), self.dropout, self.training))
 
 
 def transformer(width: int, depth: int, reach: int, dropout: float = 0) -> nn.Sequential:

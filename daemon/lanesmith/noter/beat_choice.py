@@ -10,7 +10,7 @@ from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 
 # A token's value is its expected number of right rows. These are on that scale.
 TOKEN_WEIGHT = 0.06  # of its own log likelihood
-TOO_FAST_COST = 0.12
+TOO_FAST_COST = 0.2
 # The likeliest rows alone would make busy phrases busier, and calm ones calmer, than mappers do.
 PHRASE_PULL = 0.1  # the most, for each row, towards the number of rows expected in the phrase
 _STRONGEST_TILT = 4

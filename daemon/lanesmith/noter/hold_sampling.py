@@ -14,7 +14,7 @@ from lanesmith.noter.passes import Batch, Steering, offsets, sliced, strided_pas
 from lanesmith_osu.grid import BeatGrid
 
 TEMPERATURE = 0.85
-_BREACH = 2.0  # logits against a length, for each guideline that it breaks
+_BREACH = 3.0  # logits against a length, for each guideline that it breaks
 STRIDE = 12  # more than a row has notes, so those are decided one after another
 
 
