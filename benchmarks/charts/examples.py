@@ -1,12 +1,14 @@
 """Style by example, blending, translating and completing, all on charts never trained on."""
 
 from collections import defaultdict
+from unittest import mock
 
 import numpy as np
 import torch
 from torch.nn import functional as F
 
 from benchmarks.charts.bench import Bench, Case, print_table, run
+from lanesmith.charting import translating
 from lanesmith.charting.looks import habits_of, style_shown_by
 from lanesmith.charting.targets import Example, Fade, Look, Rewrite, Target
 from lanesmith.models.plan import conditions, describe_chart, measure_plan, normalise
@@ -131,8 +133,11 @@ def leak(bench: Bench) -> None:
         song, human = bench.song(case), case.human.notes
         for name, pair in pairs.items():
             sources = [engine.translate(song, human, keys, 1, look).notes for keys, look in pair]
-            results = [engine.translate(song, s, 6, 2, stars=None).notes for s in sources]
-            for side, (one, other) in (("sources", sources), ("results", results)):
+            results = [engine.translate(song, source, 6, 2).notes for source in sources]
+            with mock.patch.object(translating, "star_rating", return_value=case.human.stars):
+                level = [engine.translate(song, source, 6, 2).notes for source in sources]
+            sides = {"sources": sources, "results": results, "results at one level": level}
+            for side, (one, other) in sides.items():
                 change = np.subtract(described(other, case), described(one, case))
                 found[f"{name}: {side}"].append(change)
     table = {name: np.mean(changes, 0) for name, changes in found.items()}

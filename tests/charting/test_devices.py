@@ -59,6 +59,7 @@ def use(engine):
 
 def test_no_tensor_is_left_on_the_host_and_passes_never_wait_for_the_card(monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.no_grad())
+    monkeypatch.setattr(torch, "inference_mode", torch.no_grad)  # which subclasses can't view in
     engine, passes = Engine.load(device="cpu"), []
     engine.model.lanes.register_forward_hook(lambda *_: passes.append(card.trips))
     with Card() as card:

@@ -229,14 +229,16 @@ def test_the_menu_and_the_settings_follow_each_other(tray):
     until(lambda: tray.menu.device.text().startswith("Device: "))
 
 
-def test_the_editor_opens_with_the_token(tray, daemon, monkeypatch, lanesmith, human):
+def test_the_editor_opens_with_a_ticket(tray, daemon, monkeypatch, lanesmith, human):
     opened = []
     monkeypatch.setattr("webbrowser.open", lambda url: opened.append(url) or True)
     tray.menu.editor.trigger()
     until(lambda: opened)
     assert daemon.token not in lanesmith("edit", human).out
     assert len(opened) == 2 and "Mapper" in opened[1]
-    assert all(f"127.0.0.1:{daemon.port}/#" in url and daemon.token in url for url in opened)
+    assert all(
+        f"127.0.0.1:{daemon.port}/#token=" in url and daemon.token not in url for url in opened
+    )
     assert "no such file" in lanesmith("edit", human.with_name("gone.osu")).err
 
 

@@ -22,6 +22,7 @@ from lanesmith_osu.stars import local_stars, star_rating
 # What one unit of intensity does, from easy to hard charts: it raises the stars by a factor of
 # about e. Mappers make an easy chart harder with chords, and a hard one with more rows.
 GAIN_STARS, ROW_GAINS, CHORD_GAINS = (1.5, 4.5), (1.1, 1.8), (5.5, 2.0)
+MOST_STARS_ASKED = 11  # of the models; they have seen little above it
 _PEAK_MS = 1000
 PATTERN_DOUBT = 0.4
 _REDONE_ROWS = 2  # on each side of a changed row, so that it needn't be squeezed in
@@ -48,6 +49,7 @@ class Draft:
         self.echoes: list[Echo] = []
         self.lift = 0.0  # the log of the factor on the stars that the models are asked for
         self.intensity = 0.0
+        self.accent = 0.0  # logits for chords, on top of the intensity's
         self.best: Notes = brief.kept
         self.best_error = np.inf
         self._bar = grid.bar_of_beat.repeat(TICKS_PER_BEAT)
@@ -70,7 +72,9 @@ class Draft:
 
     @property
     def description(self) -> np.ndarray:
-        return describe_chart(self.brief.keys, min(self.brief.stars * np.exp(self.lift), 11))
+        return describe_chart(
+            self.brief.keys, min(self.brief.stars * np.exp(self.lift), MOST_STARS_ASKED)
+        )
 
     def conditions(self, doubt: float | None) -> np.ndarray:
         return conditions(self.description, self.plan, doubt)
@@ -109,7 +113,7 @@ class Draft:
         brief, tick = self.brief, self._choose_rows()
         bar, wishes, kept = self._bar[tick], brief.wishes, self._kept_counts[tick]
         phrases = Phrases(bar // PHRASE_BARS, wishes.zone[bar], *self._phrase_luck)
-        logits = self.size_logits[tick, : brief.keys - 1] + self._push(CHORD_GAINS)
+        logits = self.size_logits[tick, : brief.keys - 1] + self._push(CHORD_GAINS) + self.accent
         logits -= self.restraint.chord_costs(tick)[:, None]
         logits, times = logits[:, : self.restraint.largest_chord - 1], self.grid.time_of(tick)
         size = pick_sizes(logits, phrases, wishes.share("chords")[bar], brief.keys, times)

@@ -143,8 +143,8 @@ class Engine:
             )
         real = self.model.real_styles(brief.keys, brief.stars)
         asked = brief.wishes.shares[grid.bar_at(notes.start)].mean(0)
-        for axis, share in zip(AXES, asked.tolist(), strict=True):
-            if abs(style[axis] - share) > _STYLE_MISS:
+        for axis, share, is_asked in zip(AXES, asked, brief.wishes.is_asked, strict=True):
+            if is_asked and abs(style[axis] - share) > _STYLE_MISS:
                 low, _, high = real[axis]
                 remarks.append(
                     f"{axis} {share:.2f} doesn't fit this song with the rest of the request; the "

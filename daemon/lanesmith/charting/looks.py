@@ -24,11 +24,12 @@ _FEWEST_HOLDS = 8  # fewer say nothing about how a mapper writes them
 
 @dataclass
 class Wishes:
-    """For each bar."""
+    """All but the last are for each bar."""
 
     shares: np.ndarray  # by axis; NaN leaves it to the models
     habits: np.ndarray
     zone: np.ndarray  # the shares are met within each zone
+    is_asked: np.ndarray  # for each axis: by the user, and not by default
 
     def share(self, axis: str) -> np.ndarray:
         return self.shares[:, AXES.index(axis)]
@@ -92,14 +93,17 @@ def wishes_for(
     shares = np.array([part for part, _ in looks])
     habits = np.array([usual_habits if part is None else part for _, part in looks])
     # Holds are always counted out, so their share is never left open.
-    is_set = ~np.isnan(shares).all(0) | (np.array(AXES) == "ln")
+    is_asked = ~np.isnan(shares).all(0)
+    is_set = is_asked | (np.array(AXES) == "ln")
     if not shares[:, AXES.index("ln")].max() >= 0 and (np.nan_to_num(shares[:, 1:3]) > 0).any():
         usual[AXES.index("ln")] = max(typical["ln"], 0.15)  # a kind of hold was asked for
     shares = np.where(is_set & np.isnan(shares), usual, shares)
     middles = (grid.bar_edges[1:] + grid.bar_edges[:-1]) / 2
     faded = np.interp(middles, [fade.start_ms, fade.end_ms], [0, 1]) if fade else middles * 0
     mix = np.c_[1 - faded, faded]
-    wishes = Wishes(mix @ shares, (mix @ habits).astype(np.float32), np.zeros(grid.bars, int))
+    wishes = Wishes(
+        mix @ shares, (mix @ habits).astype(np.float32), np.zeros(grid.bars, int), is_asked
+    )
     if fade:
         wishes.vary_by_bar()
     return wishes

@@ -23,7 +23,7 @@ from lanesmith.planner.model import describe_request
 from lanesmith.planner.sampling import sample_plans
 from lanesmith_osu.notes import Notes
 
-RHYTHM_DOUBT = 0.7
+RHYTHM_DOUBT = 0.9
 LANE_STRIDE, MENDING_STRIDE = 32, 12
 _BEATS_AT_ONCE = 6000  # bounds memory on marathons
 

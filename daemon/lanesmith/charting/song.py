@@ -28,6 +28,7 @@ from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 # The Planner hears a song through what the Noter would do with it, unplanned, at these stars.
 _REFERENCE_STARS = (2.0, 4.5)
 _SKETCHED = [RATE, SIZE, LN, DELAY]
+_NEW_SONG_ERROR = np.array([0.3, 0.5, 0.6, 0.3])  # in each one's spreads
 _REGISTERS = 4
 MUSIC_FEATURES = 3 * (len(_REFERENCE_STARS) * len(_SKETCHED) + _REGISTERS) + BEAT_FEATURES + 1
 _BEATS_AT_ONCE = 128
@@ -66,6 +67,22 @@ class Song:
             self.music[bars],
             self.repeats[bars] - bars.start,
         )
+
+
+def as_if_unheard(music: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A training song's `music`, with the errors that the rhythm stream makes on new songs.
+
+    It has learned the training songs, and a Planner shown those as they are trusts it too much.
+    """
+    bars, channels = len(music), len(_SKETCHED)
+    by_bar, by_passage = rng.standard_normal((2, bars, channels))
+    passage = np.cumsum(rng.random(bars) < 0.15).clip(max=bars - 1)
+    error = (by_bar + by_passage[passage]) * _NEW_SONG_ERROR * rng.uniform(0.3, 1.1)
+    noise = np.c_[np.tile(error, len(_REFERENCE_STARS)), np.zeros((bars, _REGISTERS))]
+    noisy = music + rng.normal(0, 0.08, music.shape)
+    noisy[:, : 3 * noise.shape[1]] += np.tile(noise, 3)
+    noisy[:, :-1] += rng.normal(0, 0.1, MUSIC_FEATURES - 1)
+    return noisy
 
 
 def _bar_means(values: np.ndarray, grid: BeatGrid) -> np.ndarray:

@@ -12,8 +12,8 @@ from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 TOKEN_WEIGHT = 0.06  # of its own log likelihood
 TOO_FAST_COST = 0.2
 # The likeliest rows alone would make busy phrases busier, and calm ones calmer, than mappers do.
-PHRASE_PULL = 0.1  # the most, for each row, towards the number of rows expected in the phrase
-_STRONGEST_TILT = 4
+PHRASE_PULL = 0.15  # the most, for each row, towards the number of rows expected in the phrase
+_STRONGEST_TILT = 3
 
 
 def _gap_counts(tokens: np.ndarray) -> np.ndarray:
@@ -55,7 +55,8 @@ class BeatChooser:
             return (is_counted[:, :-1].astype(np.float32) @ gaps + last) * is_whole
 
         gap_ms = grid.length[:, None] * np.arange(TICKS_PER_BEAT + 1) / TICKS_PER_BEAT
-        self.delays = count(is_delay(gap_ms, grid.timing.beat_length_at(grid.start)[:, None]))
+        self.red_beat = grid.timing.beat_length_at(grid.start)
+        self.delays = count(is_delay(gap_ms, self.red_beat[:, None]))
         self.value = chance @ tokens.T + TOKEN_WEIGHT * token_logits
         self.value -= TOO_FAST_COST * count(gap_ms <= too_fast_ms[:, None])
 
@@ -76,22 +77,6 @@ class BeatChooser:
     def _ticks(self, value: np.ndarray) -> np.ndarray:
         return np.flatnonzero((self.tokens[value.argmax(1)].ravel() & self.open) | self.required)
 
-    def _tilt(self, value: np.ndarray, delay: np.ndarray, zone: np.ndarray) -> np.ndarray:
-        """`value`, with each zone tilted until its rows have the share `delay`."""
-        excess = np.nan_to_num(self.delays - delay[:, None].astype(np.float32) * self.rows)
-        beat_length = self.grid.timing.beat_length_at(self.grid.start)
-
-        def tilted(bias: np.ndarray) -> np.ndarray:
-            return value + bias.astype(np.float32)[zone, None] * excess
-
-        def in_excess(bias: np.ndarray) -> np.ndarray:
-            ticks = self._ticks(tilted(bias))
-            beat, gap = ticks // TICKS_PER_BEAT, np.diff(self.grid.time_of(ticks), prepend=-np.inf)
-            over = np.nan_to_num(is_delay(gap, beat_length[beat]) - delay[beat])
-            return np.bincount(zone[beat], over, zone.max() + 1)
-
-        return tilted(solve(in_excess, np.zeros(zone.max() + 1), _STRONGEST_TILT))
-
     def choose(self, rows: float, delay: np.ndarray, zone: np.ndarray) -> np.ndarray:
         """Ticks for about this many rows. `delay` (NaN for any) and `zone` are for each beat."""
         wanted, song = np.array([rows - self.required.sum()]), np.zeros_like(zone)
@@ -99,6 +84,16 @@ class BeatChooser:
         value = self._lean(value, self.phrase, wanted * self.phrase_share, PHRASE_PULL)
         if np.isnan(delay).all():
             return self._ticks(self._lean(value, song, wanted, 1))
-        for _ in range(4):  # each undoes a little of the other
-            value = self._tilt(self._lean(value, song, wanted, 1), delay, zone)
-        return self._ticks(value)
+        delays = self.delays * ~np.isnan(delay)[:, None]
+
+        def tilted(bias: np.ndarray) -> np.ndarray:
+            leaning = value + bias.astype(np.float32)[zone, None] * delays
+            return self._ticks(self._lean(leaning, song, wanted, _STRONGEST_TILT))
+
+        def in_excess(bias: np.ndarray) -> np.ndarray:
+            ticks = tilted(bias)
+            beat, gap = ticks // TICKS_PER_BEAT, np.diff(self.grid.time_of(ticks), prepend=-np.inf)
+            over = np.nan_to_num(is_delay(gap, self.red_beat[beat]) - delay[beat])
+            return np.bincount(zone[beat], over, zone.max() + 1)
+
+        return tilted(solve(in_excess, np.zeros(zone.max() + 1), _STRONGEST_TILT, halvings=9))

@@ -18,7 +18,6 @@ _FORCED_JACK = 2  # logits against a chord too wide to avoid the lanes of a row 
 _CLOSE_MS = 125
 _MOST_FORCED = 0.5  # of the jacks asked for; the lanes need room to choose the rest
 _FURTHER_HOLD_DOUBT = 12  # logits against a further hold, for each unit of chance that it lacks
-_HALVINGS = 13
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -26,11 +25,11 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def solve(
-    count: Callable[[np.ndarray], np.ndarray], wanted: np.ndarray, limit: float
+    count: Callable[[np.ndarray], np.ndarray], wanted: np.ndarray, limit: float, halvings: int = 13
 ) -> np.ndarray:
     """For each zone, the bias within ±limit at which the rising `count` reaches `wanted`."""
     bias, step = np.zeros(len(wanted)), limit / 2
-    for _ in range(_HALVINGS):
+    for _ in range(halvings):
         bias, step = bias + np.where(count(bias) < wanted, step, -step), step / 2
     return bias
 

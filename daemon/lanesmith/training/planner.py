@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lanesmith.charting.song import MUSIC_FEATURES, understand
+from lanesmith.charting.song import MUSIC_FEATURES, as_if_unheard, understand
 from lanesmith.charting.targets import Progress
 from lanesmith.models.device import best_device
 from lanesmith.models.plan import CHANNELS, INVERSE, SHORT_LN, SIZE, Origin, normalise
@@ -69,9 +69,9 @@ class PlannerLesson(Lesson):
         crop = (rng.integers(max(1, bars - _BARS + 1)) + np.arange(_BARS)) % bars
         music = np.zeros((_BARS, MUSIC_FEATURES))
         if heard:
-            # The rhythm stream has learned these songs, and will be less sure of others.
-            music = self.music(entry.grid)[crop] + rng.normal(0, 0.08, music.shape)
-            music[:, :-1] += rng.normal(0, 0.1, MUSIC_FEATURES - 1)
+            music = self.music(entry.grid)[crop]
+            if entry.song not in self.corpus.held_out:
+                music = as_if_unheard(music, rng)
         asked = rng.random()
         style = {axis: share for axis, share in entry.style.items() if rng.random() < asked}
         weight = np.ones((_BARS, len(CHANNELS))) * (np.arange(_BARS) < bars)[:, None]

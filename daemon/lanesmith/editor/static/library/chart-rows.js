@@ -45,7 +45,12 @@ export function pickChart(title) {
       rows[0]?.focus();
     });
     const dialog = openDialog(title, h(".picker", {}, list.element, charts));
-    dialog.addEventListener("close", () => resolve(null));
+    const refresh = () => list.load();
+    daemon.addEventListener("library_changed", refresh);
+    dialog.addEventListener("close", () => {
+      daemon.removeEventListener("library_changed", refresh);
+      resolve(null);
+    });
     list.input.focus();
     list.load(0);
   });
