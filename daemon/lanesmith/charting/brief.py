@@ -14,6 +14,7 @@ from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 
 STAR_TOLERANCE = 0.045
+USUAL_INTENSITY = 0.07  # where a new chart's search for its stars ends, on average
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Brief:
     tolerance: float = STAR_TOLERANCE
     rate: Callable[[Notes], float] = star_rating
     variety: float = 0.25  # the temperature of the choice of each beat's rhythm
+    first_intensity: float = 0.0
     guide: Notes | None = None  # another chart of the song, whose rhythm to follow
     kept: Notes = field(init=False)
     given_plan: np.ndarray = field(init=False)  # normalised; NaN where the Planner decides

@@ -8,7 +8,7 @@ from lanesmith.charting.brief import Brief
 from lanesmith.charting.recall import Echo, echo_rhythm
 from lanesmith.charting.restraint import Restraint
 from lanesmith.charting.validation import playable, with_every_lane_used
-from lanesmith.models.plan import conditions, describe_chart
+from lanesmith.models.plan import STARS, conditions, describe_chart
 from lanesmith.models.tokens import EMPTY, TAP, Rows
 from lanesmith.noter.beat_choice import BeatChooser
 from lanesmith.noter.hold_sampling import HoldTask
@@ -23,8 +23,9 @@ from lanesmith_osu.stars import local_stars, star_rating
 # about e. Mappers make an easy chart harder with chords, and a hard one with more rows.
 GAIN_STARS, ROW_GAINS, CHORD_GAINS = (1.5, 4.5), (1.1, 1.8), (5.5, 2.0)
 MOST_STARS_ASKED = 11  # of the models; they have seen little above it
+_PEAK_PERCENTILES = (45, 80)  # of the bars' levels: from no share of a small rise to all of it
 _PEAK_MS = 1000
-PATTERN_DOUBT = 0.4
+PATTERN_DOUBT = 0.8
 _REDONE_ROWS = 2  # on each side of a changed row, so that it needn't be squeezed in
 
 
@@ -48,7 +49,7 @@ class Draft:
         self.restraint = Restraint(brief)
         self.echoes: list[Echo] = []
         self.lift = 0.0  # the log of the factor on the stars that the models are asked for
-        self.intensity = 0.0
+        self.intensity = brief.first_intensity
         self.accent = 0.0  # logits for chords, on top of the intensity's
         self.best: Notes = brief.kept
         self.best_error = np.inf
@@ -86,8 +87,15 @@ class Draft:
         counts[brief.required, 0] = counts[brief.required, 0].clip(1)
         return rhythm_context(counts, brief.settled | all_known, brief.settled, *self._guide or ())
 
-    def _push(self, gains: tuple[float, float]) -> float:
-        return self.intensity * float(np.interp(self.brief.stars, GAIN_STARS, gains))
+    def _push(self, gains: tuple[float, float]) -> np.ndarray:
+        """For each bar. A plan near its likeliest values lacks peaks, so a small rise goes there."""
+        level = self.plan[:, STARS]
+        open_levels = level[self._bar[self.brief.open]]
+        weight = np.ones(len(level))
+        if self.intensity > 0 and len(open_levels):
+            peak = np.interp(level, np.percentile(open_levels, _PEAK_PERCENTILES), (0, 1))
+            weight = np.minimum(peak + self.intensity, 1)
+        return self.intensity * np.interp(self.brief.stars, GAIN_STARS, gains) * weight
 
     def calm_peak(self) -> bool:
         """Holds the hardest moment to how it was in the last round that fell short, if one did.
@@ -106,18 +114,24 @@ class Draft:
 
     def _choose_rows(self) -> np.ndarray:
         wishes, bar = self.brief.wishes, self.grid.bar_of_beat
-        rows = self.chooser.expected_rows * np.exp(self._push(ROW_GAINS))
-        return self.chooser.choose(rows, wishes.share("delay")[bar], wishes.zone[bar])
+        return self.chooser.choose(
+            self._push(ROW_GAINS)[bar], wishes.share("delay")[bar], wishes.zone[bar]
+        )
 
     def _choose_counts(self) -> np.ndarray:
         brief, tick = self.brief, self._choose_rows()
         bar, wishes, kept = self._bar[tick], brief.wishes, self._kept_counts[tick]
         phrases = Phrases(bar // PHRASE_BARS, wishes.zone[bar], *self._phrase_luck)
-        logits = self.size_logits[tick, : brief.keys - 1] + self._push(CHORD_GAINS) + self.accent
+        logits = (
+            self.size_logits[tick, : brief.keys - 1]
+            + self._push(CHORD_GAINS)[bar, None]
+            + self.accent
+        )
         logits -= self.restraint.chord_costs(tick)[:, None]
         logits, times = logits[:, : self.restraint.largest_chord - 1], self.grid.time_of(tick)
         size = pick_sizes(logits, phrases, wishes.share("chords")[bar], brief.keys, times)
-        fit_to_jacks(size, logits, wishes.share("jack")[bar], brief.keys, times)
+        jack = np.nan_to_num(wishes.share("jack")[bar], nan=wishes.most_jack)
+        fit_to_jacks(size, logits, jack, brief.keys, times)
         added = (size - kept[:, 0]).clip(0, self._free[tick])
         counts = self._kept_counts.copy()
         logits = self.hold_logits[tick] - self.restraint.hold_costs(tick)[:, None]
@@ -172,6 +186,7 @@ class Draft:
             rows=rows,
             row_holds=lanes.counts[:, 1],
             masked=masked,
+            standing=pressed & ~lanes.required & ~masked,
             breaches=self.restraint.hold_breaches(rows),
             conditions=lanes.conditions,
             shares=shares,

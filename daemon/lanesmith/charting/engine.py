@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from lanesmith.charting import pipeline, rewriting
-from lanesmith.charting.brief import Brief, plan_noise
+from lanesmith.charting.brief import USUAL_INTENSITY, Brief, plan_noise
 from lanesmith.charting.looks import wishes_for
 from lanesmith.charting.model import Model
 from lanesmith.charting.song import Song, understand
@@ -81,7 +81,9 @@ class Engine:
                 keys, stars = target.keys, target.stars
                 wishes = wishes_for(self.model, song.grid, keys, stars, target.look, target.fade)
                 guide = min(rated, key=lambda pair: abs(pair[0] - stars))[1] if rated else None
-                briefs.append(Brief(song, keys, stars, wishes, rng, noise, stars, guide=guide))
+                brief = Brief(song, keys, stars, wishes, rng, noise, stars, guide=guide)
+                brief.first_intensity = USUAL_INTENSITY
+                briefs.append(brief)
             charts = pipeline.write(self.model, briefs, progress or _quiet)
         if not all(len(notes) for notes in charts):
             raise InputError("the song has too little sound to place notes on")

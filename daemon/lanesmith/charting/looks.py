@@ -24,12 +24,13 @@ _FEWEST_HOLDS = 8  # fewer say nothing about how a mapper writes them
 
 @dataclass
 class Wishes:
-    """All but the last are for each bar."""
+    """The first three are for each bar."""
 
     shares: np.ndarray  # by axis; NaN leaves it to the models
     habits: np.ndarray
     zone: np.ndarray  # the shares are met within each zone
     is_asked: np.ndarray  # for each axis: by the user, and not by default
+    most_jack: float  # where none is asked for
 
     def share(self, axis: str) -> np.ndarray:
         return self.shares[:, AXES.index(axis)]
@@ -85,7 +86,8 @@ def wishes_for(
     own_habits: np.ndarray | None = None,
 ) -> Wishes:
     """A chart that is being rewritten gives its own style and habits, for what the look omits."""
-    typical = {axis: levels[1] for axis, levels in model.real_styles(keys, stars).items()}
+    real = model.real_styles(keys, stars)
+    typical = {axis: levels[1] for axis, levels in real.items()}
     typical |= own_style or {}
     usual = np.array([typical[axis] for axis in AXES])
     usual_habits = np.zeros(HABITS) if own_habits is None else own_habits
@@ -102,7 +104,11 @@ def wishes_for(
     faded = np.interp(middles, [fade.start_ms, fade.end_ms], [0, 1]) if fade else middles * 0
     mix = np.c_[1 - faded, faded]
     wishes = Wishes(
-        mix @ shares, (mix @ habits).astype(np.float32), np.zeros(grid.bars, int), is_asked
+        shares=mix @ shares,
+        habits=(mix @ habits).astype(np.float32),
+        zone=np.zeros(grid.bars, int),
+        is_asked=is_asked,
+        most_jack=max(real["jack"][-1], 2 * typical["jack"]),
     )
     if fade:
         wishes.vary_by_bar()

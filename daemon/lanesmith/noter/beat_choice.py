@@ -41,9 +41,8 @@ class BeatChooser:
         self.grid, self.open, self.required, self.tokens = grid, open_ticks, required, tokens > 0
         is_open = (open_ticks & ~required).reshape(-1, TICKS_PER_BEAT).astype(np.float32)
         chance = sigmoid(row_logits).reshape(is_open.shape) * is_open
-        self.expected_rows = float(chance.sum() + required.sum())
+        self.expected, self.fixed = chance.sum(1), required.reshape(is_open.shape).sum(1)
         self.phrase = grid.bar_of_beat // PHRASE_BARS
-        self.phrase_share = np.bincount(self.phrase, chance.sum(1)) / max(chance.sum(), 1e-6)
         self.rows = is_open @ tokens.T
         gaps, is_whole = _gap_counts(tokens).T, self.rows == tokens.sum(1)
         last_gap = np.where(self.tokens.any(1), self.tokens[:, ::-1].argmax(1) + 1, 0)
@@ -77,11 +76,16 @@ class BeatChooser:
     def _ticks(self, value: np.ndarray) -> np.ndarray:
         return np.flatnonzero((self.tokens[value.argmax(1)].ravel() & self.open) | self.required)
 
-    def choose(self, rows: float, delay: np.ndarray, zone: np.ndarray) -> np.ndarray:
-        """Ticks for about this many rows. `delay` (NaN for any) and `zone` are for each beat."""
-        wanted, song = np.array([rows - self.required.sum()]), np.zeros_like(zone)
-        value = self._lean(self.value - 0.5 * self.rows, song, wanted, 1)
-        value = self._lean(value, self.phrase, wanted * self.phrase_share, PHRASE_PULL)
+    def choose(self, push: np.ndarray, delay: np.ndarray, zone: np.ndarray) -> np.ndarray:
+        """The rows' ticks. Each argument has a value for each beat.
+
+        `push` is the log of a factor on the rows expected. `delay` is NaN for any share.
+        """
+        rows = (self.expected + self.fixed) * np.exp(push) - self.fixed
+        wanted, song = rows.sum(keepdims=True), np.zeros_like(zone)
+        value = self.value + (push.astype(np.float32)[:, None] - 0.5) * self.rows
+        value = self._lean(value, song, wanted, _STRONGEST_TILT)
+        value = self._lean(value, self.phrase, np.bincount(self.phrase, rows), PHRASE_PULL)
         if np.isnan(delay).all():
             return self._ticks(self._lean(value, song, wanted, 1))
         delays = self.delays * ~np.isnan(delay)[:, None]
@@ -96,4 +100,4 @@ class BeatChooser:
             over = np.nan_to_num(is_delay(gap, self.red_beat[beat]) - delay[beat])
             return np.bincount(zone[beat], over, zone.max() + 1)
 
-        return tilted(solve(in_excess, np.zeros(zone.max() + 1), _STRONGEST_TILT, halvings=9))
+        return tilted(solve(in_excess, np.zeros(zone.max() + 1), _STRONGEST_TILT))

@@ -26,12 +26,24 @@ class HoldTask:
     rows: Rows
     row_holds: np.ndarray
     masked: np.ndarray  # rows by lanes
+    standing: np.ndarray  # rows by lanes: decided earlier, and part of the `shares`
     breaches: np.ndarray  # rows by lengths: the guidelines that such a hold would break
     # For each bar:
     conditions: np.ndarray
     shares: np.ndarray  # of inverse and of short holds; NaN for any
     zone: np.ndarray
     rng: np.random.Generator
+
+
+def _surplus(task: HoldTask, zones: int) -> np.ndarray:
+    """Zones by axes: how far the standing holds are above their shares."""
+    row, lane = notes = np.nonzero(task.standing & np.isin(task.rows.cells, LENGTHS[1:]))
+    every = np.arange(len(row))
+    fixed, _ = note_windows(task.rows, task.row_holds, task.grid, task.conditions, notes, every)
+    length = (task.rows.cells[row, lane, None] == LENGTHS).argmax(1)
+    bar = task.grid.bar_at(task.grid.time_of(task.rows.tick[row]))
+    excess = np.nan_to_num(fixed.length.numpy()[every, length, STEERED] - task.shares[bar])
+    return np.stack([np.bincount(task.zone[bar], axis, zones) for axis in excess.T], 1)
 
 
 def sample_holds(model: HoldModel, tasks: Sequence[HoldTask]) -> None:
@@ -73,6 +85,9 @@ def sample_holds(model: HoldModel, tasks: Sequence[HoldTask]) -> None:
     state = torch.from_numpy(np.concatenate(known)).float().to(device)
     steering = Steering(group, len(tasks) * zones, 2)
     is_steered = any(not np.isnan(task.shares).all() for task in tasks)
+    if is_steered:
+        surplus = np.vstack([_surplus(task, zones) for task in tasks])
+        steering.surplus = torch.from_numpy(surplus).float().to(device)
     for part in batch.passes:
         logits = model(sliced(fixed, part), state[index[part]]) / TEMPERATURE
         if is_steered:

@@ -11,11 +11,11 @@ import torch
 from lanesmith.models.style import JACK_MS
 from lanesmith.noter.lanes import BEFORE, LaneModel, patterns, row_windows
 from lanesmith.noter.passes import Batch, Steering, offsets, sliced, strided_passes
+from lanesmith.noter.picking import FASTEST_JACK_MS
 from lanesmith_osu.grid import BeatGrid
 
 TEMPERATURE = 0.9
-_TOO_FAST_MS = 45  # no finger presses a key twice in this time
-_FAST_JACK = 1.5  # logits
+_FAST_JACK = 0.8  # logits
 _BALANCE = 6.0  # logits against a lane that is used twice as much as the rest
 _PULL = 2.5
 
@@ -75,7 +75,7 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
                 task.habits[bar],
                 preferences(task, rows, table),
                 task.rng.gumbel(size=(len(rows), len(table))),
-                100.0 * (apart < _TOO_FAST_MS)
+                100.0 * (apart < FASTEST_JACK_MS)
                 + _FAST_JACK * (apart <= task.fast_jack_ms[rows, None]),
                 apart[:, [BEFORE - 1, BEFORE + 1]] <= JACK_MS,
                 task.jack[bar] * task.counts[rows, 0],

@@ -14,9 +14,11 @@ from lanesmith.models.style import JACK_MS
 
 CHORD_SHARPNESS, HOLD_SHARPNESS = 3, 3
 PHRASE_BARS = 2
-_FORCED_JACK = 2  # logits against a chord too wide to avoid the lanes of a row close by
+_HALVINGS = 13
+_FORCED_JACK = 1  # logits against a chord too wide to avoid the lanes of a row close by
 _CLOSE_MS = 125
-_MOST_FORCED = 0.5  # of the jacks asked for; the lanes need room to choose the rest
+FASTEST_JACK_MS = 62  # even 10-star charts have hardly any faster
+_MOST_FORCED = 0.5  # of the jacks allowed; the lanes need room to choose the rest
 _FURTHER_HOLD_DOUBT = 12  # logits against a further hold, for each unit of chance that it lacks
 
 
@@ -25,11 +27,11 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def solve(
-    count: Callable[[np.ndarray], np.ndarray], wanted: np.ndarray, limit: float, halvings: int = 13
+    count: Callable[[np.ndarray], np.ndarray], wanted: np.ndarray, limit: float
 ) -> np.ndarray:
     """For each zone, the bias within ±limit at which the rising `count` reaches `wanted`."""
     bias, step = np.zeros(len(wanted)), limit / 2
-    for _ in range(halvings):
+    for _ in range(_HALVINGS):
         bias, step = bias + np.where(count(bias) < wanted, step, -step), step / 2
     return bias
 
@@ -84,14 +86,17 @@ def pick_sizes(
 def fit_to_jacks(
     size: np.ndarray, logits: np.ndarray, jack: np.ndarray, keys: int, times: np.ndarray
 ) -> None:
-    """Narrows the least likely of the wide chords, until they force few enough jacks."""
-    is_close = np.diff(times, prepend=-np.inf) <= JACK_MS
-    allowed = _MOST_FORCED * np.nan_to_num(jack, nan=np.inf) @ size
-    while (forced := (size + np.roll(size, 1) - keys).clip(0) * is_close).sum() > allowed:
-        later = np.flatnonzero(forced)
-        wider = np.unique(later - (size[later - 1] > size[later]))
-        wider = wider[np.argsort(logits[wider, size[wider] - 2])]
-        size[wider[: int(forced.sum() - allowed) // 2 + 1]] -= 1
+    """Narrows the least likely wide chords, until they force few jacks and none too fast to play."""
+    gap = np.diff(times, prepend=-np.inf)
+    for is_close, allowed in (
+        (gap < FASTEST_JACK_MS, 0),
+        (gap <= JACK_MS, _MOST_FORCED * jack @ size),
+    ):
+        while (forced := (size + np.roll(size, 1) - keys).clip(0) * is_close).sum() > allowed:
+            later = np.flatnonzero(forced)
+            wider = np.unique(later - (size[later - 1] > size[later]))
+            wider = wider[np.argsort(logits[wider, size[wider] - 2])]
+            size[wider[: int(forced.sum() - allowed) // 2 + 1]] -= 1
 
 
 def pick_holds(
