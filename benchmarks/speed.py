@@ -56,9 +56,8 @@ def python(*arguments: object) -> bytes:
 def three_minutes(source: Path | None, path: Path) -> Path:
     if source is None:
         return DemoSong(SECONDS).write(path)
-    samples = np.resize(
-        decode(Mapset.open(source).audio if source.is_dir() else source, RATE), SECONDS * RATE
-    )
+    audio = Mapset.open(source).audio if source.is_dir() else source
+    samples = np.resize(decode(audio, RATE), SECONDS * RATE)
     with soundfile.SoundFile(
         path, "w", RATE, 2, bitrate_mode="CONSTANT", compression_level=0.45
     ) as file:

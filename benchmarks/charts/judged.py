@@ -8,6 +8,7 @@ import importlib
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,13 +20,13 @@ import torch
 from benchmarks.charts.bench import Bench, Case, print_table
 from lanesmith.charting import pipeline
 from lanesmith.charting.draft import Draft
-from lanesmith.noter.lane_sampling import TEMPERATURE, LaneTask, preferences
+from lanesmith.noter.lane_sampling import TEMPERATURE, LaneTask, preferences, sample_lanes
 from lanesmith.noter.lanes import LaneModel, patterns, row_windows
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.song import Song
 from lanesmith_osu.writing import new_difficulty
 
-CONFIDENCE_PASSES = 8
+CONFIDENCE_PASSES, SWEEP_STRIDE = 8, 8
 
 
 def _chances(model: LaneModel, task: LaneTask) -> tuple[np.ndarray, np.ndarray]:
@@ -66,6 +67,17 @@ def _lanes_by_confidence(model: LaneModel, tasks: Sequence[LaneTask], stride: in
         task.masked = asked
 
 
+def _lanes_swept(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> None:
+    """The usual passes, then every row masked and refilled once more."""
+    sample_lanes(model, tasks, stride)
+    for phase in range(SWEEP_STRIDE):
+        again = [
+            replace(t, masked=t.masked & (np.arange(len(t.tick)) % SWEEP_STRIDE == phase))
+            for t in tasks
+        ]
+        sample_lanes(model, again, stride)
+
+
 def _without_plan() -> AbstractContextManager:
     told = Draft.conditions
     return mock.patch.object(Draft, "conditions", lambda draft, doubt: told(draft, None))
@@ -76,6 +88,7 @@ VERSIONS = {
     "no-plan": _without_plan,
     "one-pass": lambda: mock.patch.object(pipeline, "sample_lanes", _lanes_at_once),
     "confidence": lambda: mock.patch.object(pipeline, "sample_lanes", _lanes_by_confidence),
+    "swept": lambda: mock.patch.object(pipeline, "sample_lanes", _lanes_swept),
 }
 
 
@@ -117,11 +130,13 @@ def main() -> None:
     arguments = parser.parse_args()
     bench, judge, table = Bench(arguments.corpus, arguments.model), load_judge(arguments.judge), {}
     for name in arguments.only:
+        runs = []
         for seed in range(1, arguments.seeds + 1):
             with VERSIONS[name]():
                 charts = bench.make_all(seed)
-            table[f"{name}, seed {seed}"] = figures(judge.chart_scores(judged_pairs(judge, charts)))
-    print_table(["", *next(iter(table.values()))], {n: row.values() for n, row in table.items()})
+            runs.append(figures(judge.chart_scores(judged_pairs(judge, charts))))
+        table[name] = np.mean([list(run.values()) for run in runs], 0)
+    print_table(["", *runs[0]], table)
 
 
 if __name__ == "__main__":
