@@ -1,13 +1,14 @@
 """Musical sense: measures of generated charts, beside the human charts of the same songs."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from benchmarks.charts.bench import Bench, Case, print_table, run
 from lanesmith.charting.guidelines import LIMITS, find_breaches
-from lanesmith.charting.targets import Rewrite
+from lanesmith.charting.targets import Look, Rewrite
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.features import TYPICAL_LAG_MS, attack_strength, sample_at
 from lanesmith.listening.spectrogram import spectrogram
@@ -119,8 +120,10 @@ def music(bench: Bench) -> None:
 
 
 def guidelines(bench: Bench) -> None:
-    """Breaches per 1,000 rows, against all of the corpus's osu!mania charts."""
-    made = [(notes, c.timing, c.human.stars) for c, notes in bench.make_all().items()]
+    """Breaches per 1,000 rows, in the default style, as one that is asked for overrides them."""
+    cases = [case for case in bench.cases if LEVELS[level_of(case.human.stars)] in LIMITS]
+    targets = [replace(case.target, look=Look()) for case in cases]
+    made = [(bench.make(c, [t])[0], c.timing, t.stars) for c, t in zip(cases, targets, strict=True)]
     human = [(case.human.notes, case.timing, case.human.stars) for case in bench.cases]
     corpus = list(human)
     for entry in bench.training.entries:

@@ -88,7 +88,7 @@ class Draft:
         return rhythm_context(counts, brief.settled | all_known, brief.settled, *self._guide or ())
 
     def _push(self, gains: tuple[float, float]) -> np.ndarray:
-        """For each bar. A plan near its likeliest values lacks peaks, so a small rise goes there."""
+        """For each bar. A likely plan lacks peaks, so a small rise goes to its hardest bars."""
         level = self.plan[:, STARS]
         open_levels = level[self._bar[self.brief.open]]
         weight = np.ones(len(level))

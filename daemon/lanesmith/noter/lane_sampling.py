@@ -17,6 +17,8 @@ from lanesmith_osu.grid import BeatGrid
 TEMPERATURE = 0.9
 _FAST_JACK = 0.8  # logits
 _BALANCE = 6.0  # logits against a lane that is used twice as much as the rest
+_TOO_UNEVEN, _WIDEST_UNEVEN = 0.12, 0.3  # between these, the push back grows steeply
+_FEWEST_TO_BALANCE = 25  # notes a lane
 _PULL = 2.5
 
 
@@ -49,6 +51,13 @@ def preferences(task: LaneTask, rows: np.ndarray, choices: np.ndarray) -> np.nda
     centres = choices @ np.linspace(0, 1, choices.shape[1], dtype=np.float32) / size.clip(1)
     away = np.nan_to_num(np.abs(centres - task.centre[rows, None]))
     return -1e4 * wrong - _PULL * 2 * away
+
+
+def _use(task: LaneTask) -> tuple[np.ndarray, np.ndarray]:
+    """Each lane's new notes so far, and one note, as shares of what a lane will end up with."""
+    to_place = task.counts[:, 0].sum() - task.required.sum()
+    step = 1 / max(to_place / task.pressed.shape[1], _FEWEST_TO_BALANCE)
+    return step * (task.pressed & ~task.required)[~task.masked].sum(0), np.array([step])
 
 
 def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> None:
@@ -89,8 +98,9 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
     )
     known = [(2 * task.pressed - 1) * ~task.masked[:, None] for task in tasks]
     state = torch.from_numpy(np.vstack([np.zeros(keys), *known])).float().to(device)
-    # Starts from a few notes in each lane, so that the first passes are left alone.
-    use = torch.tensor(np.stack([(part > 0).sum(0) + 12.0 for part in known])).float().to(device)
+    use, step = (
+        torch.tensor(np.stack(c)).float().to(device) for c in zip(*map(_use, tasks), strict=True)
+    )
     choices, steering = torch.from_numpy(table).to(device), Steering(group, len(tasks) * zones, 1)
     is_steered = any(not np.isnan(task.jack).all() for task in tasks)
     for part in batch.passes:
@@ -98,7 +108,8 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
         logits = model(sliced(fixed, part), signs, habits[part], choices) / TEMPERATURE
         with torch.autocast(device.type, enabled=False):
             pressed, whose = signs.clamp(min=0), chart[part].float()
-            crowded = _BALANCE * whose @ (use / use.mean(1, keepdim=True) - 1)
+            uneven = (use - use.mean(1, keepdim=True)).clamp(-_WIDEST_UNEVEN, _WIDEST_UNEVEN)
+            crowded = whose @ (_BALANCE * uneven * (1 + (uneven / _TOO_UNEVEN).square()))
             clash = (pressed * too_fast[part, :, None]).sum(1)
             logits = logits + preference[part] - (crowded + clash) @ choices.T
             if is_steered:
@@ -110,7 +121,7 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
             else:
                 chosen = choices[(logits + noise[part]).argmax(1)]
             state[index[part, BEFORE]] = 2 * chosen - 1
-            use += whose.T @ chosen
+            use += step * (whose.T @ chosen)
     result = (state > 0).cpu().numpy()
     for task, start in zip(tasks, starts, strict=False):
         task.pressed[:] = result[start : start + len(task.tick)]

@@ -86,7 +86,7 @@ def pick_sizes(
 def fit_to_jacks(
     size: np.ndarray, logits: np.ndarray, jack: np.ndarray, keys: int, times: np.ndarray
 ) -> None:
-    """Narrows the least likely wide chords, until they force few jacks and none too fast to play."""
+    """Narrows the least likely wide chords, until they force few jacks and no very fast one."""
     gap = np.diff(times, prepend=-np.inf)
     for is_close, allowed in (
         (gap < FASTEST_JACK_MS, 0),
