@@ -19,7 +19,7 @@ import torch
 
 from benchmarks.charts.bench import Bench, Case, print_table
 from lanesmith.charting import pipeline
-from lanesmith.charting.draft import Draft
+from lanesmith.charting.arrangement import Arrangement
 from lanesmith.noter.lane_sampling import TEMPERATURE, LaneTask, preferences, sample_lanes
 from lanesmith.noter.lanes import LaneModel, patterns, row_windows
 from lanesmith_osu.notes import Notes
@@ -79,8 +79,8 @@ def _lanes_swept(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
 
 
 def _without_plan() -> AbstractContextManager:
-    told = Draft.conditions
-    return mock.patch.object(Draft, "conditions", lambda draft, doubt: told(draft, None))
+    told = Arrangement.conditions
+    return mock.patch.object(Arrangement, "conditions", lambda chart, doubt: told(chart, None))
 
 
 VERSIONS = {

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from lanesmith.charting.arrangement import Arrangement
 from lanesmith.charting.brief import Brief
 from lanesmith.charting.draft import Draft
 from lanesmith.charting.model import Model
@@ -28,39 +29,43 @@ LANE_STRIDE, MENDING_STRIDE = 32, 12
 _BEATS_AT_ONCE = 6000  # bounds memory on marathons
 
 
-def _plan(model: Model, drafts: Sequence[Draft]) -> None:
-    def requests(draft: Draft) -> np.ndarray:
-        shares = draft.brief.wishes.shares
+def _plan(model: Model, charts: Sequence[Arrangement]) -> None:
+    def requests(chart: Arrangement) -> np.ndarray:
+        shares = chart.brief.wishes.shares
         kinds, kind = np.unique(np.nan_to_num(shares, nan=-1), axis=0, return_inverse=True)
         styles = ({a: v for a, v in zip(AXES, row, strict=True) if v >= 0} for row in kinds)
-        return np.stack([describe_request(draft.description, style) for style in styles])[kind]
+        return np.stack([describe_request(chart.description, style) for style in styles])[kind]
 
     columns = [
-        (draft.brief.song.music, requests(draft), draft.brief.given_plan, draft.brief.plan_noise)
-        for draft in drafts
+        (chart.brief.song.music, requests(chart), chart.brief.given_plan, chart.brief.plan_noise)
+        for chart in charts
     ]
     plans = sample_plans(model.planner, *map(np.stack, zip(*columns, strict=True)))
-    for draft, plan in zip(drafts, plans, strict=True):
-        draft.plan = plan
+    for chart, plan in zip(charts, plans, strict=True):
+        chart.plan = plan
 
 
-def _score_rhythm(model: Model, drafts: Sequence[Draft]) -> None:
-    song, tokens = drafts[0].brief.song, model.rhythm.tokens.cpu().numpy()
-    told = [draft.conditions(RHYTHM_DOUBT)[song.grid.bar_of_beat] for draft in drafts]
-    inputs = [[describe_beats(song.grid)] * len(drafts), told, [d.context() for d in drafts]]
+def _score_rhythm(model: Model, charts: Sequence[Arrangement]) -> None:
+    song, tokens = charts[0].brief.song, model.rhythm.tokens.cpu().numpy()
+    told = [chart.conditions(RHYTHM_DOUBT)[song.grid.bar_of_beat] for chart in charts]
+    inputs = [
+        [describe_beats(song.grid)] * len(charts),
+        told,
+        [chart.context() for chart in charts],
+    ]
     scores = model.rhythm(
-        Heard(*(part.expand(len(drafts), -1, -1) for part in song.heard)),
+        Heard(*(part.expand(len(charts), -1, -1) for part in song.heard)),
         *moved([torch.from_numpy(np.stack(part)) for part in inputs], model.device),
     )
-    for draft, row, size, holds, token in zip(
-        drafts, *(s.cpu().numpy() for s in scores), strict=True
+    for chart, row, size, holds, token in zip(
+        charts, *(s.cpu().numpy() for s in scores), strict=True
     ):
-        brief = draft.brief
+        brief = chart.brief
         token = token + brief.variety * brief.rng.gumbel(size=token.shape).astype(np.float32)
-        draft.chooser = BeatChooser(
-            row, token, tokens, draft.grid, brief.open, brief.required, draft.restraint.too_fast_ms
+        chart.chooser = BeatChooser(
+            row, token, tokens, chart.grid, brief.open, brief.required, chart.restraint.too_fast_ms
         )
-        draft.size_logits, draft.hold_logits = size, holds
+        chart.size_logits, chart.hold_logits = size, holds
 
 
 def _fill_lanes(model: Model, lanes: Sequence[LaneTask], stride: int) -> None:
@@ -90,8 +95,9 @@ def _fit(model: Model, drafts: list[Draft], progress: Progress) -> None:
         left = 0.6 ** searches[drafts[0]].rounds
         if stale:
             progress(1 - left, "Planning")
-            _plan(model, stale)
-            _score_rhythm(model, stale)
+            arrangements = [draft.arrangement for draft in stale]
+            _plan(model, arrangements)
+            _score_rhythm(model, arrangements)
         progress(1 - 0.75 * left, "Placing notes" if stale else "Fitting the stars")
         ratings = _fill(model, drafts, LANE_STRIDE if stale else MENDING_STRIDE)
         steps = [

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from lanesmith.charting.draft import MOST_STARS_ASKED, Draft
+from lanesmith.charting.arrangement import MOST_STARS_ASKED
+from lanesmith.charting.draft import Draft
 
 _MOST_ROUNDS = 20
 _EARLY_ROUNDS = 4  # in which a new plan may be drawn, and the tolerance is strict
@@ -28,31 +29,31 @@ class StarSearch:
 
     def step(self, rating: float) -> Literal["done", "refill", "replan"]:
         """Takes the last round's rating, and says what the draft needs next."""
-        draft, brief = self.draft, self.draft.brief
+        draft, brief, knobs = self.draft, self.draft.brief, self.draft.arrangement
         self.rounds += 1
         is_late = self.rounds >= _EARLY_ROUNDS
         miss = float(np.log((brief.goal + 0.1) / (rating + 0.1)))
         turn, self.last_miss = miss * self.last_miss, miss
         is_spent = (
-            self.rounds == _MOST_ROUNDS or draft.intensity * np.sign(miss) >= _WIDEST_INTENSITY
+            self.rounds == _MOST_ROUNDS or knobs.intensity * np.sign(miss) >= _WIDEST_INTENSITY
         )
         if is_spent or draft.best_error <= brief.tolerance * (_LATE_SLACK if is_late else 1):
             return "done"
         if is_late and abs(miss) < _NEAR and self.fine_steps < _MOST_FINE_STEPS:
             self.fine_steps += 1
             self.fine_gain *= 1.5 if turn >= 0 else 0.5
-            draft.accent += self.fine_gain * miss
+            knobs.accent += self.fine_gain * miss
             return "refill"
         if self.rounds > _EARLY_ROUNDS and miss < 0 and turn < 0 and draft.calm_peak():
             self.gain, self.last_miss = 0.5, 0.0
             return "refill"
         if turn:
             self.gain *= 1.5 if turn > 0 else 0.5
-        intensity = draft.intensity + np.clip(self.gain * miss, -_WIDEST_STEP, _WIDEST_STEP)
-        draft.intensity = float(np.clip(intensity, -_WIDEST_INTENSITY, _WIDEST_INTENSITY))
-        is_at_top = miss > 0 and brief.stars * np.exp(draft.lift) >= MOST_STARS_ASKED
-        if is_late or is_at_top or abs(draft.intensity) <= _REPLAN_BEYOND:
+        intensity = knobs.intensity + np.clip(self.gain * miss, -_WIDEST_STEP, _WIDEST_STEP)
+        knobs.intensity = float(np.clip(intensity, -_WIDEST_INTENSITY, _WIDEST_INTENSITY))
+        is_at_top = miss > 0 and brief.stars * np.exp(knobs.lift) >= MOST_STARS_ASKED
+        if is_late or is_at_top or abs(knobs.intensity) <= _REPLAN_BEYOND:
             return "refill"
-        draft.lift, draft.intensity = draft.lift + draft.intensity, 0.0
+        knobs.lift, knobs.intensity = knobs.lift + knobs.intensity, 0.0
         self.gain, self.last_miss = 1.0, 0.0
         return "replan"

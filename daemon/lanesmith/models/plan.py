@@ -62,13 +62,6 @@ def normalise(plan: np.ndarray) -> np.ndarray:
     return (np.sqrt(plan, dtype=np.float32) - _MEAN) / _SPREAD
 
 
-def denormalise(values: np.ndarray) -> np.ndarray:
-    plan = (values * _SPREAD + _MEAN).clip(0) ** 2
-    plan[..., LN:] = plan[..., LN:].clip(max=1)
-    plan[..., SIZE] = plan[..., SIZE].clip(1)
-    return plan
-
-
 def describe_chart(keys: int, stars: float, origin: Origin = Origin.MANIA) -> np.ndarray:
     """What every model is told about the chart as a whole."""
     star_bands = np.exp(-(((stars - np.array([1, 2, 3, 4, 5.5, 7.5])) / 1.2) ** 2))

@@ -37,9 +37,11 @@ class HoldTask:
 
 def _surplus(task: HoldTask, zones: int) -> np.ndarray:
     """Zones by axes: how far the standing holds are above their shares."""
-    row, lane = notes = np.nonzero(task.standing & np.isin(task.rows.cells, LENGTHS[1:]))
+    row, lane = np.nonzero(task.standing & np.isin(task.rows.cells, LENGTHS[1:]))
     every = np.arange(len(row))
-    fixed, _ = note_windows(task.rows, task.row_holds, task.grid, task.conditions, notes, every)
+    fixed, _ = note_windows(
+        task.rows, task.row_holds, task.grid, task.conditions, (row, lane), every
+    )
     length = (task.rows.cells[row, lane, None] == LENGTHS).argmax(1)
     bar = task.grid.bar_at(task.grid.time_of(task.rows.tick[row]))
     excess = np.nan_to_num(fixed.length.numpy()[every, length, STEERED] - task.shares[bar])
