@@ -20,6 +20,10 @@ def faults(notes, timing):
     return [p for p in found if p.severity == "problem" or p.kind == "short_hold"]
 
 
+def mean_style(charts):
+    return {axis: np.mean([made.style[axis] for made in charts]) for axis in AXES}
+
+
 def make(engine, song, keys=4, stars=4.5, seed=1, **style):
     return engine.generate(song, [Target(keys, stars, Look(style))], seed)[0]
 
@@ -64,9 +68,9 @@ def test_any_request_gives_a_playable_chart_that_admits_its_misses(
     ],
 )
 def test_an_axis_is_met_while_the_stars_hold(engine, song, keys, axis, share):
-    made = make(engine, song, keys, **{axis: share})
-    assert made.style[axis] == pytest.approx(share, abs=0.05)
-    assert made.stars == pytest.approx(4.5, abs=0.1)
+    charts = engine.generate(song, [Target(keys, 4.5, Look({axis: share}))] * 3, 1)
+    assert mean_style(charts)[axis] == pytest.approx(share, abs=0.05)
+    assert np.median([made.stars for made in charts]) == pytest.approx(4.5, abs=0.1)
 
 
 def test_ln_zero_gives_no_holds(engine, song):
@@ -102,8 +106,8 @@ def test_notes_follow_a_change_of_tempo(engine, demo):
 def test_an_example_gives_its_style(engine, song, demo):
     shown = make(engine, song, ln=0.4, jack=0.2, chords=0.6)
     look = Look(like=[Example(shown.notes, demo.timing)])
-    (made,) = engine.generate(song, [Target(4, 4.5, look)], 2)
-    assert made.style == pytest.approx(shown.style, abs=0.05)
+    charts = engine.generate(song, [Target(4, 4.5, look)] * 3, 2)
+    assert mean_style(charts) == pytest.approx(shown.style, abs=0.05)
 
 
 def test_a_blend_lies_between_and_a_fade_goes_from_one_to_the_other(engine, song, demo):

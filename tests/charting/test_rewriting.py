@@ -102,3 +102,12 @@ def test_validation_leaves_no_clash_and_changes_no_kept_note(notes):
     assert as_set(kept) <= as_set(both)
     assert (both.next_in_lane - both.end >= 30).all()
     assert ((both.end - both.start)[both.is_hold] >= 30).all()
+
+
+def test_a_translation_is_not_much_harder_than_its_source(engine, demo):
+    (red,) = demo.timing.reds
+    times = (red.time + np.arange(16, 400) * red.beat_length / 8).astype(int)
+    roll = Notes.of(9, times, times, np.arange(len(times)) % 9)
+    made = engine.translate(engine.listen(None, demo.timing, 30_000), roll, 8, 1)
+    assert np.array_equal(made.notes.rows, roll.rows)
+    assert made.stars < 1.2 * star_rating(roll)

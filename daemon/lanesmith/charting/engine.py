@@ -138,7 +138,7 @@ class Engine:
     def _made(self, notes: Notes, brief: Brief) -> Made:
         grid, remarks = brief.song.grid, []
         stars, style = star_rating(notes), measure_style(notes, grid.timing)
-        if abs(stars - brief.stars) > max(_STAR_MISS, brief.tolerance):
+        if abs(brief.rate(notes) - brief.goal) > max(_STAR_MISS, 2 * brief.tolerance):
             remarks.append(
                 f"This song can't carry {brief.stars:g} stars in that style; "
                 f"the nearest is {stars:.2f}."

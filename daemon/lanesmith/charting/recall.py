@@ -30,6 +30,7 @@ def echo_rhythm(counts: np.ndarray, brief: Brief, luck: np.ndarray) -> list[Echo
     grid, size = brief.song.grid, counts[:, 0]
     edges = (np.searchsorted(grid.bar_of_beat, np.arange(grid.bars + 1)) * TICKS_PER_BEAT).tolist()
     is_bound = brief.settled | brief.required | brief.closed.any(1)
+    keeps_rows = brief.wishes.share("delay") > 0  # they were counted out to meet it
     found = []
     for bar in np.flatnonzero(luck[:, 0] < RECALL_CHANCE).tolist():
         to = slice(edges[bar], edges[bar + 1])
@@ -38,6 +39,8 @@ def echo_rhythm(counts: np.ndarray, brief: Brief, luck: np.ndarray) -> list[Echo
         for other in brief.song.repeats[bar].tolist():
             source = slice(edges[max(other, 0)], edges[max(other + 1, 0)])
             if len(size[source]) != len(size[to]) or size[source][~brief.open[to]].any():
+                continue
+            if keeps_rows[bar] and not np.array_equal(size[to] > 0, size[source] > 0):
                 continue
             if np.abs(counts[to] - counts[source]).sum() <= _MOST_UNLIKE * counts[to].sum():
                 counts[to] = counts[source]

@@ -16,6 +16,7 @@ from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 
 _SAME_LEVEL = 0.15
+_HEADROOM = 0.08
 
 
 def translation_brief(
@@ -44,6 +45,7 @@ def translation_brief(
         brief.open = brief.required = has_row
         brief.given_plan[:, RATE] = normalise(measure_plan(source, grid))[:, RATE]
     if stars is None:
-        # The source's stars hang on its key count and style too, so they are only a hint.
-        brief.tolerance = np.inf
+        # The source's stars hang on its key count and style too, so they are only a ceiling.
+        brief.rate = lambda notes: max(star_rating(notes), level)
+        brief.tolerance = _HEADROOM * level
     return brief

@@ -18,6 +18,7 @@ TEMPERATURE = 0.9
 _FAST_JACK = 0.8  # logits
 _BALANCE = 6.0  # logits against a lane that is used twice as much as the rest
 _TOO_UNEVEN, _WIDEST_UNEVEN = 0.12, 0.3  # between these, the push back grows steeply
+_MOST_MADE_UP = 0.3  # jacks a row, for what earlier rounds missed
 _FEWEST_TO_BALANCE = 25  # notes a lane
 _PULL = 2.5
 
@@ -58,6 +59,17 @@ def _use(task: LaneTask) -> tuple[np.ndarray, np.ndarray]:
     to_place = task.counts[:, 0].sum() - task.required.sum()
     step = 1 / max(to_place / task.pressed.shape[1], _FEWEST_TO_BALANCE)
     return step * (task.pressed & ~task.required)[~task.masked].sum(0), np.array([step])
+
+
+def _surplus(task: LaneTask, zones: int) -> np.ndarray:
+    """For each zone: the jacks above their share, among new rows that are not masked."""
+    times, stands = task.grid.time_of(task.tick), ~task.masked & ~task.required.any(1)
+    bar = task.grid.bar_at(times)
+    jacks = (task.pressed[1:] & task.pressed[:-1]).sum(1) * (np.diff(times) <= JACK_MS)
+    excess = np.nan_to_num(jacks - (task.jack[bar] * task.counts[:, 0])[1:])
+    surplus = np.bincount(task.zone[bar[1:]], excess * (stands[1:] & stands[:-1]), zones)
+    most = _MOST_MADE_UP * np.bincount(task.zone[bar], task.masked, zones)
+    return surplus.clip(-most, most)
 
 
 def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> None:
@@ -103,6 +115,9 @@ def sample_lanes(model: LaneModel, tasks: Sequence[LaneTask], stride: int) -> No
     )
     choices, steering = torch.from_numpy(table).to(device), Steering(group, len(tasks) * zones, 1)
     is_steered = any(not np.isnan(task.jack).all() for task in tasks)
+    if is_steered:
+        surplus = np.concatenate([_surplus(task, zones) for task in tasks])
+        steering.surplus = torch.from_numpy(surplus[:, None]).float().to(device)
     for part in batch.passes:
         signs = state[index[part]]
         logits = model(sliced(fixed, part), signs, habits[part], choices) / TEMPERATURE
