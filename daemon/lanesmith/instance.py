@@ -18,6 +18,7 @@ from lanesmith_protocol.address import Address
 
 LOOPBACK = "127.0.0.1"
 LOCK_PATIENCE_S = 0.5  # `is_locked` takes the lock for a moment
+_TURN_PATIENCE_S = 5
 
 
 @contextmanager
@@ -39,8 +40,11 @@ def sole_daemon() -> Iterator[None]:
 
 def is_locked() -> bool:
     """Whether a daemon is starting, running or stopping."""
+    lock = _lock()
     try:
-        with _lock().acquire(timeout=0):
+        # Askers take turns, or each would take the other's moment with the lock for a daemon.
+        turn = FileLock(f"{lock.lock_file}.asking").acquire(_TURN_PATIENCE_S, poll_interval=0.002)
+        with turn, lock.acquire(timeout=0):
             return False
     except Timeout:
         return True

@@ -1,4 +1,5 @@
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -54,3 +55,8 @@ def test_losing_the_port_to_another_program_changes_the_token():
         listener, after = instance.listen(before.port, insist=False)
         listener.close()
     assert after.port != before.port and after.token != before.token
+
+
+def test_those_who_look_for_a_daemon_do_not_take_each_other_for_one():
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(pool.map(lambda _: instance.is_locked(), range(200)))
