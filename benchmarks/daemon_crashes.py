@@ -30,7 +30,7 @@ FREE_KB = (0, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256)
 DOOMED = """
 import os, signal, sys, threading
 from lanesmith.cli import main
-from lanesmith.service.handlers import Handlers
+from lanesmith.service.handlers.dispatch import Handlers
 Handlers.warm_up = lambda *_: None  # most of these short lives never need the models
 songs, trigger = {songs!r}, {trigger!r}
 def die():

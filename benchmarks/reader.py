@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import rosu_pp_py as rosu
 
-from lanesmith.charting.problems import find_problems
+from lanesmith.checks.problems import find_problems
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.lines import HOLD

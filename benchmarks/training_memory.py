@@ -17,12 +17,12 @@ import psutil
 import torch
 
 from lanesmith.listening.spectrogram import FRAME_MS
-from lanesmith.models.device import low_precision
-from lanesmith.training import corpus as corpora
-from lanesmith.training import library
-from lanesmith.training.course import LESSONS
-from lanesmith.training.examples import Example
+from lanesmith.networks.device import low_precision
+from lanesmith.training.data import corpus as corpora
+from lanesmith.training.data import library
+from lanesmith.training.data.examples import Example
 from lanesmith.training.optimisers import optimisers_for
+from lanesmith.training.run import TASKS
 from lanesmith.training.sizes import SIZES
 
 CPU = torch.device("cpu")
@@ -78,16 +78,16 @@ def main(songs, sets, cache):
     before = resident_mb()
     with mock.patch.object(corpora, "read_library", lambda *_: repeated(songs, cache, sets)):
         large = corpora.Corpus(songs, cache, quiet)
-    kind = LESSONS["rhythm"][0]
+    kind = TASKS["rhythm"][0]
     _ = kind(kind.build(), large, cache)
     print(f"index of {sets} sets, {len(large.entries)} charts: {resident_mb() - before:.0f} MB")
 
     for size in ("small", "large"):
-        lesson = kind(kind.build(**SIZES[size].get("rhythm", {})), small, cache)
-        optimisers = optimisers_for(lesson.model, 0.1, CPU)
+        task = kind(kind.build(**SIZES[size].get("rhythm", {})), small, cache)
+        optimisers = optimisers_for(task.model, 0.1, CPU)
         for seed in range(2):
             with low_precision(CPU):
-                losses = lesson(lesson.batch(np.random.default_rng(seed), False))
+                losses = task(task.batch(np.random.default_rng(seed), False))
             used = resident_mb()
             sum(losses.values()).backward()
             used = max(used, resident_mb())

@@ -11,10 +11,10 @@ import numpy as np
 
 from lanesmith.charting.engine import Engine
 from lanesmith.charting.song import Song
-from lanesmith.charting.targets import Look, Target
+from lanesmith.charting.targets import Style, Target
 from lanesmith.listening.decoding import decode
-from lanesmith.models.style import measure_style
-from lanesmith.training.corpus import Corpus
+from lanesmith.representation.style_axes import measure_style
+from lanesmith.training.data.corpus import Corpus
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.mapset import Mapset
 from lanesmith_osu.notes import Notes
@@ -32,7 +32,7 @@ class Case:
     def target(self) -> Target:
         """The human chart's keys, stars and share of holds."""
         ln = round(measure_style(self.human.notes, self.timing)["ln"], 2)
-        return Target(self.human.keys, round(self.human.stars, 2), Look({"ln": ln}))
+        return Target(self.human.keys, round(self.human.stars, 2), Style({"ln": ln}))
 
 
 class Bench:

@@ -6,11 +6,11 @@ import numpy as np
 
 from benchmarks.charts.bench import Bench, print_table, run
 from lanesmith.charting.presets import PRESETS
-from lanesmith.charting.problems import find_problems
-from lanesmith.charting.targets import Look, Target
-from lanesmith.models.plan import Origin
-from lanesmith.models.style import measure_style
+from lanesmith.charting.targets import Style, Target
+from lanesmith.checks.problems import find_problems
 from lanesmith.planner.model import KEY_COUNTS
+from lanesmith.representation.plan import Origin
+from lanesmith.representation.style_axes import measure_style
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import local_stars, star_rating
 
@@ -32,7 +32,7 @@ def axes(bench: Bench) -> None:
     asked = [(axis, share) for axis, ends in ENDS.items() for share in ends]
     table, star_errors = defaultdict(list), []
     for keys in KEY_COUNTS:
-        targets = [Target(keys, STARS, Look({axis: share})) for axis, share in asked]
+        targets = [Target(keys, STARS, Style({axis: share})) for axis, share in asked]
         errors = []
         for case in bench.some(SONGS, keys):
             charts = bench.make(case, targets)
@@ -50,7 +50,7 @@ def presets(bench: Bench) -> None:
     for keys in (4, 7):
         found = defaultdict(list)
         for case in bench.some(SONGS, keys):
-            charts = bench.make(case, [Target(keys, STARS, Look(presets={p: 1})) for p in PRESETS])
+            charts = bench.make(case, [Target(keys, STARS, Style(presets={p: 1})) for p in PRESETS])
             for (name, shares), notes in zip(PRESETS.items(), charts, strict=True):
                 style = measure_style(notes, case.timing)
                 worst = max(abs(style[axis] - share) for axis, share in shares.items())

@@ -9,21 +9,21 @@ from torch.nn import functional as F
 
 from benchmarks.charts.bench import Bench, Case, print_table, run
 from lanesmith.charting import translating
-from lanesmith.charting.looks import habits_of, style_shown_by
-from lanesmith.charting.targets import Example, Fade, Look, Rewrite, Target
-from lanesmith.models.plan import conditions, describe_chart, measure_plan, normalise
-from lanesmith.models.style import AXES, measure_style
-from lanesmith.models.tokens import Rows
+from lanesmith.charting.styles import habits_of, style_shown_by
+from lanesmith.charting.targets import Fade, Rewrite, Style, StyleExample, Target
 from lanesmith.noter.lanes import BEFORE, WINDOW, patterns, row_windows
-from lanesmith.training.evaluation import onset_f1
+from lanesmith.representation.plan import conditions, describe_chart, measure_plan, normalise
+from lanesmith.representation.rows import Rows
+from lanesmith.representation.style_axes import AXES, measure_style
+from lanesmith.training.report import onset_f1
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 
 SONGS = 12
 
 
-def _example(case: Case) -> Example:
-    return Example(case.human.notes, case.timing)
+def _example(case: Case) -> StyleExample:
+    return StyleExample(case.human.notes, case.timing)
 
 
 def _habits_shown(notes: Notes) -> np.ndarray:
@@ -45,7 +45,7 @@ def like(bench: Bench) -> None:
     errors, habit_errors, cases = defaultdict(list), [], bench.some(SONGS)
     for shown, case in zip(cases, cases[1:] + cases[:1], strict=True):
         style, target = style_shown_by(_example(shown)), shown.target
-        looks = Look(style), Look(like=[_example(shown)])
+        looks = Style(style), Style(like=[_example(shown)])
         charts = bench.make(case, [Target(target.keys, target.stars, look) for look in looks])
         for axis, share in style.items():
             errors[axis].append(abs(measure_style(charts[1], case.timing)[axis] - share))
@@ -84,7 +84,7 @@ def blend(bench: Bench) -> None:
     mixed, faded = [], []
     for case in bench.some(4):
         length = bench.song(case).grid.length_ms
-        looks = [Look(presets={"stream": 1 - w, "chordjack": w}) for w in (0, 0.5, 1)]
+        looks = [Style(presets={"stream": 1 - w, "chordjack": w}) for w in (0, 0.5, 1)]
         fade = Fade(looks[2], length / 3, 2 * length / 3)
         targets = [*(Target(4, 4, look) for look in looks), Target(4, 4, looks[0], fade)]
         *blends, fading = bench.make(case, targets)
@@ -125,9 +125,9 @@ def leak(bench: Bench) -> None:
         return [style["ln"], style["jack"], style["chords"], _habits_shown(notes)[0]]
 
     pairs = {
-        "4K and 9K": [(4, Look()), (9, Look())],
-        "`stream` and `chordjack`": [(4, Look(presets={p: 1})) for p in ("stream", "chordjack")],
-        "`ln` 0 and 0.6": [(4, Look({"ln": share})) for share in (0, 0.6)],
+        "4K and 9K": [(4, Style()), (9, Style())],
+        "`stream` and `chordjack`": [(4, Style(presets={p: 1})) for p in ("stream", "chordjack")],
+        "`ln` 0 and 0.6": [(4, Style({"ln": share})) for share in (0, 0.6)],
     }
     for case in bench.some(SONGS // 2):
         song, human = bench.song(case), case.human.notes

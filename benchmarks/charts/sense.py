@@ -7,14 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from benchmarks.charts.bench import Bench, Case, print_table, run
-from lanesmith.charting.guidelines import LIMITS, find_breaches
-from lanesmith.charting.targets import Look, Rewrite
+from lanesmith.charting.targets import Rewrite, Style
+from lanesmith.checks.guidelines import LIMITS, find_breaches
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.features import TYPICAL_LAG_MS, attack_strength, sample_at
 from lanesmith.listening.spectrogram import spectrogram
-from lanesmith.models.plan import Origin
-from lanesmith.models.tokens import Rows
-from lanesmith.training.evaluation import onset_f1
+from lanesmith.representation.plan import Origin
+from lanesmith.representation.rows import Rows
+from lanesmith.training.report import onset_f1
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 from lanesmith_osu.names import LEVELS, level_of
 from lanesmith_osu.notes import Notes
@@ -122,7 +122,7 @@ def music(bench: Bench) -> None:
 def guidelines(bench: Bench) -> None:
     """Breaches per 1,000 rows, in the default style, as one that is asked for overrides them."""
     cases = [case for case in bench.cases if LEVELS[level_of(case.human.stars)] in LIMITS]
-    targets = [replace(case.target, look=Look()) for case in cases]
+    targets = [replace(case.target, style=Style()) for case in cases]
     made = [(bench.make(c, [t])[0], c.timing, t.stars) for c, t in zip(cases, targets, strict=True)]
     human = [(case.human.notes, case.timing, case.human.stars) for case in bench.cases]
     corpus = list(human)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from lanesmith.service.settings import Settings, load_settings
+from lanesmith.settings import Settings, load_settings
 from lanesmith_installer import torch_builds
 from lanesmith_installer.environment import TORCH_INDEX
 from lanesmith_installer.qt_needs import tray_obstacle
@@ -94,7 +94,7 @@ def judge_device(
 
 def check_models(settings: Settings) -> Finding:
     from lanesmith.charting.engine import Engine
-    from lanesmith.models.store import find_model
+    from lanesmith.networks.model_folder import find_model
 
     try:
         model = find_model(settings.model, home.models_dir()) if settings.model else None

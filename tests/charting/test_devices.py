@@ -6,8 +6,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from lanesmith.charting.engine import Engine
-from lanesmith.charting.targets import Example, Look, Rewrite, Target
-from lanesmith.models import device as devices
+from lanesmith.charting.targets import Rewrite, Style, StyleExample, Target
+from lanesmith.networks import device as devices
 from tests.charting.test_generating import faults
 from tests.helpers import SONG
 
@@ -50,10 +50,10 @@ def use(engine):
     """Every kind of work, with every kind of steering."""
     song = engine.listen(SONG.samples(), SONG.timing)
     (made,) = engine.generate(
-        song, [Target(7, 4, Look({"ln": 0.4, "jack": 0.1, "inverse": 0.5}))], 1
+        song, [Target(7, 4, Style({"ln": 0.4, "jack": 0.1, "inverse": 0.5}))], 1
     )
-    look = Look(like=[Example(made.notes, SONG.timing)])
-    (rewritten,) = engine.rewrite(song, made.notes, Rewrite([(5000, 9000)], look=look), 1)
+    look = Style(like=[StyleExample(made.notes, SONG.timing)])
+    (rewritten,) = engine.rewrite(song, made.notes, Rewrite([(5000, 9000)], style=look), 1)
     return made, rewritten, engine.translate(song, made.notes, 4, 1)
 
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from lanesmith.charting.engine import Engine
 from lanesmith.charting.presets import PRESETS
-from lanesmith.charting.problems import find_problems
-from lanesmith.charting.targets import Example, Fade, Look, Target
+from lanesmith.charting.targets import Fade, Style, StyleExample, Target
+from lanesmith.checks.problems import find_problems
 from lanesmith.listening.decoding import SAMPLE_RATE
-from lanesmith.models.style import AXES, measure_style
+from lanesmith.representation.style_axes import AXES, measure_style
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.timing import RedLine, Timing
 from tests.osu.maps import seeded
@@ -25,7 +25,7 @@ def mean_style(charts):
 
 
 def make(engine, song, keys=4, stars=4.5, seed=1, **style):
-    return engine.generate(song, [Target(keys, stars, Look(style))], seed)[0]
+    return engine.generate(song, [Target(keys, stars, Style(style))], seed)[0]
 
 
 @pytest.mark.parametrize("keys", range(4, 10))
@@ -68,7 +68,7 @@ def test_any_request_gives_a_playable_chart_that_admits_its_misses(
     ],
 )
 def test_an_axis_is_met_while_the_stars_hold(engine, song, keys, axis, share):
-    charts = engine.generate(song, [Target(keys, 4.5, Look({axis: share}))] * 3, 1)
+    charts = engine.generate(song, [Target(keys, 4.5, Style({axis: share}))] * 3, 1)
     assert mean_style(charts)[axis] == pytest.approx(share, abs=0.05)
     assert np.median([made.stars for made in charts]) == pytest.approx(4.5, abs=0.1)
 
@@ -105,14 +105,14 @@ def test_notes_follow_a_change_of_tempo(engine, demo):
 
 def test_an_example_gives_its_style(engine, song, demo):
     shown = make(engine, song, ln=0.4, jack=0.2, chords=0.6)
-    look = Look(like=[Example(shown.notes, demo.timing)])
+    look = Style(like=[StyleExample(shown.notes, demo.timing)])
     charts = engine.generate(song, [Target(4, 4.5, look)] * 3, 2)
     assert mean_style(charts) == pytest.approx(shown.style, abs=0.05)
 
 
 def test_a_blend_lies_between_and_a_fade_goes_from_one_to_the_other(engine, song, demo):
-    stream, chordjack = Look(presets={"stream": 1}), Look(presets={"chordjack": 1})
-    half = Look(presets={"stream": 1, "chordjack": 1})
+    stream, chordjack = Style(presets={"stream": 1}), Style(presets={"chordjack": 1})
+    half = Style(presets={"stream": 1, "chordjack": 1})
     targets = [Target(4, 4, half), Target(4, 4, stream, Fade(chordjack, 15_000, 25_000))]
     blend, fade = engine.generate(song, targets, 1)
     few, many = (PRESETS[name]["chords"] for name in ("stream", "chordjack"))

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lanesmith.charting.rewriting import within
-from lanesmith.charting.targets import Look, Rewrite, Target
+from lanesmith.charting.targets import Rewrite, Style, Target
 from lanesmith.charting.validation import playable
-from lanesmith.models.style import measure_style
+from lanesmith.representation.style_axes import measure_style
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 from tests.charting.test_generating import faults
@@ -17,7 +17,7 @@ SECTION = [(15_000, 30_000)]
 
 @pytest.fixture(scope="module")
 def chart(engine, song):
-    return engine.generate(song, [Target(4, 3.5, Look({"ln": 0.3}))], 1)[0].notes
+    return engine.generate(song, [Target(4, 3.5, Style({"ln": 0.3}))], 1)[0].notes
 
 
 def as_set(notes):
@@ -82,7 +82,7 @@ def test_a_gap_is_found_and_filled_in_the_charts_manner(engine, song, demo, char
 
 @pytest.mark.parametrize("keys", [4, 7, 9])
 def test_a_translation_keeps_the_rows(engine, song, demo, chart, keys):
-    made = engine.translate(song, chart, keys, 1, Look({"ln": 0}))
+    made = engine.translate(song, chart, keys, 1, Style({"ln": 0}))
     assert np.array_equal(made.notes.rows, chart.rows)
     assert (made.notes.keys, made.style["ln"], faults(made.notes, demo.timing)) == (keys, 0, [])
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from PIL import Image
 
-from lanesmith.charting.drawing import SNAP_COLOURS, draw_chart
-from lanesmith.charting.guidelines import describe, find_breaches
-from lanesmith.charting.problems import find_problems
+from lanesmith.checks.guidelines import describe, find_breaches
+from lanesmith.checks.problems import find_problems
+from lanesmith.drawing import SNAP_COLOURS, draw_chart
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timing import Timing

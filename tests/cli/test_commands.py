@@ -3,7 +3,7 @@ import json
 import pytest
 from PIL import Image
 
-from lanesmith.cli.options import LookOptions
+from lanesmith.cli.options import StyleOptions
 from lanesmith_osu.beatmap import Beatmap
 from tests.helpers import HUMAN_CHART, human_chart, snapshot
 
@@ -24,7 +24,7 @@ def test_generate_with_a_style_for_each_level(lanesmith, mapset, monkeypatch):
 
 
 def test_look_options(human):
-    options = LookOptions(jack="-,0.2", preset="LN", blend=["stream=3", str(human)])
+    options = StyleOptions(jack="-,0.2", preset="LN", blend=["stream=3", str(human)])
     blend = [{"preset": "stream", "weight": 3}, {"like": human}]
     assert options.fields(2) == [
         {"preset": "ln", "blend": blend},

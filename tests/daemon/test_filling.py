@@ -6,10 +6,10 @@ import json
 import pytest
 from websockets.sync.client import connect
 
-from lanesmith.service.filling import FillRun, lacking
-from lanesmith.service.handlers import Handlers
-from lanesmith.service.priority import Cores
-from lanesmith.service.settings import Settings, update_settings
+from lanesmith.service.handlers.dispatch import Handlers
+from lanesmith.service.handlers.filling import FillRun, lacking
+from lanesmith.service.server.priority import Cores
+from lanesmith.settings import Settings, update_settings
 from lanesmith_osu.summary import ChartSummary, SetSummary
 from lanesmith_protocol.client import Client
 from lanesmith_protocol.daemon import Fill

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from lanesmith.service import jobs, priority
-from lanesmith.service.jobs import JobQueue, Rank
+from lanesmith.service.server import jobs, priority
+from lanesmith.service.server.jobs import JobQueue, Rank
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.errors import BadInput, Busy, Cancelled, InternalError, OutOfMemory
 from tests.daemon.waiting import wait_until

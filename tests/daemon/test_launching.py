@@ -6,7 +6,7 @@ import pytest
 
 from lanesmith import instance
 from lanesmith.launching import ensure_daemon, stop_daemon
-from lanesmith.service.settings import ensure_settings_file, update_settings
+from lanesmith.settings import ensure_settings_file, update_settings
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.client import Client
 from tests.daemon.waiting import wait_until

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from lanesmith.service import library as library_module
-from lanesmith.service.library import Library
+from lanesmith.service.library import index as library_module
+from lanesmith.service.library.index import Library
 from lanesmith_protocol import daemon, home
 from tests.osu.maps import osu_text, write_set
 

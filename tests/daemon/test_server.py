@@ -17,7 +17,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from lanesmith.listening.decoding import decode
-from lanesmith.service.web import MAX_CONNECTIONS
+from lanesmith.service.server.web import MAX_CONNECTIONS
 from lanesmith_protocol import MAX_MESSAGE_BYTES, errors, tickets
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.client import Client

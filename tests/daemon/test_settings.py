@@ -1,6 +1,6 @@
 import pytest
 
-from lanesmith.service.settings import (
+from lanesmith.settings import (
     Settings,
     ensure_settings_file,
     load_settings,

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from lanesmith.service import watcher as module
-from lanesmith.service.library import Library
-from lanesmith.service.watcher import Watcher
+from lanesmith.service.library import watcher as module
+from lanesmith.service.library.index import Library
+from lanesmith.service.library.watcher import Watcher
 from lanesmith_protocol import daemon
 from tests.daemon.waiting import wait_until
 from tests.daemon.watch_limit import limited_watches

@@ -1,6 +1,6 @@
 import pytest
 
-from lanesmith.service.handlers import Handlers
+from lanesmith.service.handlers.dispatch import Handlers
 from lanesmith_protocol.messages import parse_request
 
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from lanesmith.demo_song import ARTIST, TITLE
-from lanesmith.service.labels import requested_stars
+from lanesmith.service.library.labels import requested_stars
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.osz import pack_osz
 from lanesmith_protocol.errors import BadInput, Cancelled, OutOfMemory

@@ -1,6 +1,6 @@
 import pytest
 
-from lanesmith.service.settings import load_settings, update_settings
+from lanesmith.settings import load_settings, update_settings
 from lanesmith_installer import doctor, torch_builds
 from lanesmith_installer.torch_builds import NvidiaCard
 from tests.tray.tosu_stand_in import TosuStandIn

@@ -2,7 +2,7 @@ import numpy as np
 
 from lanesmith.demo_song import DemoSong
 from lanesmith.listening.spectrogram import spectrogram
-from lanesmith.training.beats import BeatSong, beat_example, label_beats
+from lanesmith.training.tasks.beats import BeatSong, beat_example, label_beats
 from lanesmith_osu.timing import RedLine, Timing
 
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanesmith.charting.drawing import draw_chart
-from lanesmith.charting.guidelines import describe
-from lanesmith.charting.problems import find_problems
+from lanesmith.checks.guidelines import describe
+from lanesmith.checks.problems import find_problems
+from lanesmith.drawing import draw_chart
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.timing import RedLine

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lanesmith.charting.problems import find_problems
+from lanesmith.checks.problems import find_problems
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.timing import Timing

@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from lanesmith.models.style import AXES
+from lanesmith.representation.style_axes import AXES
 from lanesmith_protocol import errors
 from lanesmith_protocol.messages import METHODS, json_schema, parse_request
 from lanesmith_protocol.values import Channel, Preset, Style
@@ -71,7 +71,7 @@ def test_the_protocol_names_the_engines_axes_and_presets():
     ("code", "slow"),
     [
         ("import lanesmith_protocol.client", "torch numpy pydantic"),
-        ("import lanesmith.service.handlers", "torch"),
+        ("import lanesmith.service.handlers.dispatch", "torch"),
         ("from lanesmith.cli import main; main(['--help'])", "torch numpy pydantic rich PySide6"),
     ],
 )

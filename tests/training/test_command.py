@@ -4,10 +4,10 @@ import sys
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from lanesmith.models.store import PARTS, SHIPPED, check_model, part_file
-from lanesmith.training.request import Course
+from lanesmith.networks.model_folder import PARTS, SHIPPED, check_model, part_file
+from lanesmith.training.output_dir import OutputDir
+from lanesmith.training.request import RunRequest
 from lanesmith.training.sizes import SIZES
-from lanesmith.training.workshop import Workshop
 from tests.helpers import snapshot
 from tests.training.libraries import QUICK, TINY, add_set, chart, make_library
 
@@ -45,11 +45,11 @@ def test_parts_not_trained_come_from_the_base(train, tiny, tmp_path):
 
 def test_a_model_can_be_trained_anew_part_by_part(lanesmith, library, cache, tmp_path, monkeypatch):
     monkeypatch.setitem(SIZES, "small", TINY)
-    monkeypatch.setattr("lanesmith.training.evaluation.trial_charts", lambda corpus: [])
+    monkeypatch.setattr("lanesmith.training.report.trial_charts", lambda corpus: [])
     out = tmp_path / "model"
     command = ("train", library, "--anew", "--out", out, "--cache", cache, *QUICK, "--only")
     # As if another process were at work on the lanes.
-    with Workshop(out).claimed(["lanes"], {}, replace=False):
+    with OutputDir(out).claimed(["lanes"], {}, replace=False):
         assert lanesmith(*command, "holds").code == 0
         assert "another run is training" in refusal(lanesmith(*command, "lanes"))
     assert lanesmith(*command, "lanes").code == 0
@@ -82,8 +82,8 @@ def test_other_files_are_never_replaced(lanesmith, library, tmp_path, name):
 
 
 def test_a_stopped_run_is_not_dropped_for_another(train, library, cache, tmp_path):
-    settings = Course(library, cache, 1, base=None).settings
-    with Workshop(tmp_path / "out").claimed(PARTS, settings, replace=False):
+    settings = RunRequest(library, cache, 1, base=None).settings
+    with OutputDir(tmp_path / "out").claimed(PARTS, settings, replace=False):
         pass
     assert "stopped run with other settings (base" in refusal(train("--out", tmp_path / "out"))
 

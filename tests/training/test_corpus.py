@@ -3,10 +3,10 @@ import shutil
 import pytest
 import torch
 
-from lanesmith.training import library as reading
-from lanesmith.training import preparing
-from lanesmith.training.corpus import Corpus
-from lanesmith.training.likeness import plain_title
+from lanesmith.training.data import library as reading
+from lanesmith.training.data import preparing
+from lanesmith.training.data.corpus import Corpus
+from lanesmith.training.data.dedupe import plain_title
 from lanesmith_osu.errors import InputError
 from tests.helpers import snapshot
 from tests.training.libraries import add_set, chart, make_library

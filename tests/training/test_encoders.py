@@ -8,7 +8,7 @@ import torch
 from huggingface_hub.errors import EntryNotFoundError
 
 from lanesmith.listening.encoders import PretrainedEncoder, recorded_encoder
-from lanesmith.models.store import check_model, part_file
+from lanesmith.networks.model_folder import check_model, part_file
 from lanesmith_osu.errors import InputError
 from tests.training.libraries import make_encoder, make_library
 

@@ -5,13 +5,13 @@ import pytest
 import torch
 from torch.utils._pytree import tree_leaves
 
-from lanesmith.models.store import PARTS, part_file
-from lanesmith.models.weights import load_weights
-from lanesmith.training.corpus import Corpus
-from lanesmith.training.course import LESSONS
-from lanesmith.training.evaluation import Marks, onset_f1, report
+from lanesmith.networks.model_folder import PARTS, part_file
+from lanesmith.networks.weights import load_weights
+from lanesmith.training.data.corpus import Corpus
 from lanesmith.training.loop import _load_checkpoint, _save_checkpoint
 from lanesmith.training.optimisers import Float32Muon, optimisers_for
+from lanesmith.training.report import Marks, onset_f1, report
+from lanesmith.training.run import TASKS
 from lanesmith.training.sizes import SIZES
 
 CPU = torch.device("cpu")
@@ -19,7 +19,7 @@ CPU = torch.device("cpu")
 
 def test_the_large_size_is_a_6m_planner_and_a_51m_noter():
     with torch.device("meta"):
-        models = {part: LESSONS[part][0].build(**SIZES["large"][part]) for part in PARTS}
+        models = {part: TASKS[part][0].build(**SIZES["large"][part]) for part in PARTS}
     millions = {part: sum(w.numel() for w in m.parameters()) / 1e6 for part, m in models.items()}
     assert round(millions.pop("planner")) == 6
     assert round(sum(millions.values())) == 51
@@ -27,14 +27,14 @@ def test_the_large_size_is_a_6m_planner_and_a_51m_noter():
 
 @pytest.mark.parametrize("part", PARTS)
 def test_batches_suit_every_device_and_reach_every_weight(part, library, cache, tiny):
-    kind = LESSONS[part][0]
+    kind = TASKS[part][0]
     model = load_weights(part_file(tiny, part), kind.build)
-    lesson = kind(model, Corpus(library, cache, lambda *_: None), tiny)
-    batch = lesson.batch(np.random.default_rng(0), False)
+    task = kind(model, Corpus(library, cache, lambda *_: None), tiny)
+    batch = task.batch(np.random.default_rng(0), False)
     assert torch.float64 not in {tensor.dtype for tensor in tree_leaves(batch)}  # MPS has none
-    sum(lesson(batch).values()).backward()
+    sum(task(batch).values()).backward()
     # Training in several processes fails on a weight without a gradient.
-    assert [name for name, weight in lesson.named_parameters() if weight.grad is None] == []
+    assert [name for name, weight in task.named_parameters() if weight.grad is None] == []
 
 
 def take_steps(model, optimisers, seed):

@@ -8,8 +8,8 @@ import time
 import pytest
 from safetensors.numpy import load_file
 
-from lanesmith.models.store import check_model
-from lanesmith.training.workshop import Workshop
+from lanesmith.networks.model_folder import check_model
+from lanesmith.training.output_dir import OutputDir
 
 
 @pytest.fixture
@@ -19,39 +19,39 @@ def arguments(library, cache, tiny):
 
 def test_a_killed_run_carries_on_in_the_part_it_had_reached(arguments, lanesmith, home):
     arguments += ["--only", "holds,planner"]
-    workshop = Workshop(home / "models" / "mine")
+    output_dir = OutputDir(home / "models" / "mine")
     command = [sys.executable, "-m", "lanesmith", *arguments, "--minutes", "0.1"]
     with subprocess.Popen(command) as process:
-        while not workshop.checkpoint("planner").exists():
+        while not output_dir.checkpoint("planner").exists():
             assert process.poll() is None
             time.sleep(0.02)
         process.kill()
-    saved = load_file(workshop.checkpoint("planner"))  # so it is no pickle
+    saved = load_file(output_dir.checkpoint("planner"))  # so it is no pickle
     assert any(name.endswith("/exp_avg") for name in saved)
     assert "holds, planner has not finished" in lanesmith("models").out
 
     outcome = lanesmith(*arguments, "--minutes", 0.1)
     assert "holds: already trained" in outcome.out
     assert f"planner: going on from step {saved['loop/step']}\n" in outcome.out
-    check_model(workshop.folder)
-    assert not workshop.unfinished_parts()
+    check_model(output_dir.folder)
+    assert not output_dir.unfinished_parts()
 
 
 # Reports what this process's weights came to, and how its first batch began.
 _WATCHED = """
 import sys
 from lanesmith.cli import main
-from lanesmith.training import course
+from lanesmith.training import run as request
 
-def run_lesson(lesson, *rest, run=course.run_lesson):
+def run_task(task, *rest, run=request.run_task):
     losses = []
-    lesson.register_forward_hook(lambda *call: losses.append(sum(call[2].values()).item()))
-    steps = run(lesson, *rest)
-    total = sum(weight.double().sum().item() for weight in lesson.parameters())
+    task.register_forward_hook(lambda *call: losses.append(sum(call[2].values()).item()))
+    steps = run(task, *rest)
+    total = sum(weight.double().sum().item() for weight in task.parameters())
     print(f"weights {steps} {total} first loss {losses[0]}")
     return steps
 
-course.run_lesson = run_lesson
+request.run_task = run_task
 sys.exit(main())
 """
 

@@ -8,7 +8,7 @@ import pytest
 
 from lanesmith.instance import is_locked
 from lanesmith.launching import stop_daemon
-from lanesmith.service.settings import update_settings
+from lanesmith.settings import update_settings
 from lanesmith.tray.preferences import Preferences
 from lanesmith_installer.entries import tray_command
 from lanesmith_installer.qt_needs import tray_obstacle

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from lanesmith.service.settings import load_settings, update_settings
+from lanesmith.settings import load_settings, update_settings
 from lanesmith.tray.preferences import Preferences
 from lanesmith_osu import lazer
 from lanesmith_osu.beatmap import Beatmap
@@ -22,7 +22,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from lanesmith.tray import look
+from lanesmith.tray import theme
 from lanesmith.tray.controller import Controller
 from lanesmith.tray.instance import Order
 from lanesmith.tray.settings_dialog import SettingsDialog
@@ -33,7 +33,7 @@ AWKWARD_TITLE = "R&B <b>bold</b>"
 @pytest.fixture(scope="module")
 def app():
     made = QApplication.instance() or QApplication(["lanesmith", "-platform", "offscreen"])
-    look.dress(made)
+    theme.dress(made)
     return made
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from lanesmith.charting.arrangement import Arrangement
-from lanesmith.charting.brief import Brief
+from lanesmith.charting.chart_spec import ChartSpec
 from lanesmith.charting.recall import Echo
 from lanesmith.charting.validation import playable, with_every_lane_used
-from lanesmith.models.tokens import EMPTY, TAP, Rows
 from lanesmith.noter.hold_sampling import HoldTask
 from lanesmith.noter.lane_sampling import LaneTask
+from lanesmith.representation.rows import EMPTY, TAP, Rows
 from lanesmith_osu.grid import TICKS_PER_BEAT
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import local_stars
@@ -28,18 +28,18 @@ def _next_rows(pressed: np.ndarray, tick: np.ndarray) -> np.ndarray:
 
 
 class Draft:
-    def __init__(self, brief: Brief) -> None:
-        self.brief, self.grid = brief, brief.song.grid
-        kept = Rows.from_notes(brief.kept, self.grid)
-        self.arrangement = Arrangement(brief, kept)
+    def __init__(self, spec: ChartSpec) -> None:
+        self.spec, self.grid = spec, spec.song.grid
+        kept = Rows.from_notes(spec.kept, self.grid)
+        self.arrangement = Arrangement(spec, kept)
         self.echoes: list[Echo] = []
-        self.best: Notes = brief.kept
+        self.best: Notes = spec.kept
         self.best_error = np.inf
-        self._kept_cells = np.full((self.grid.ticks, brief.keys), EMPTY, np.int16)
+        self._kept_cells = np.full((self.grid.ticks, spec.keys), EMPTY, np.int16)
         self._kept_cells[kept.tick] = kept.cells
         self._cells, self._counts = self._kept_cells.copy(), self.arrangement.kept_counts
         self._next = np.zeros(self._cells.shape, np.int32)
-        self._latest: Notes = brief.kept
+        self._latest: Notes = spec.kept
         self._calmer: np.ndarray | None = None
 
     def calm_peak(self) -> bool:
@@ -49,7 +49,7 @@ class Draft:
         """
         times, stars = local_stars(self._latest)
         ticks = self.grid.time_of(np.arange(self.grid.ticks))
-        is_ours = ~self.brief.settled[ticks.searchsorted(times).clip(max=len(ticks) - 1)]
+        is_ours = ~self.spec.settled[ticks.searchsorted(times).clip(max=len(ticks) - 1)]
         if self._calmer is None or not is_ours.any():
             return False
         near = np.abs(ticks - times[(stars * is_ours).argmax()]) < _PEAK_MS
@@ -58,7 +58,7 @@ class Draft:
 
     def lane_task(self) -> LaneTask:
         """Chooses this round's rows, and masks the lanes of those that changed."""
-        brief, before = self.brief, self._counts
+        spec, before = self.spec, self._counts
         counts, self.echoes = self.arrangement.choose()
         self._counts = counts
         tick = np.flatnonzero(counts[:, 0])
@@ -78,50 +78,50 @@ class Draft:
             pressed=np.where(is_new[:, None], self._cells[tick] != EMPTY, kept),
             masked=masked[:-1] & is_new,
             required=kept,
-            closed=brief.closed[tick],
-            centre=brief.centre[tick],
-            fast_jack_ms=self.arrangement.restraint.fast_jack_ms[tick // TICKS_PER_BEAT],
+            closed=spec.closed[tick],
+            centre=spec.centre[tick],
+            fast_jack_ms=self.arrangement.penalties.fast_jack_ms[tick // TICKS_PER_BEAT],
             conditions=self.arrangement.conditions(PATTERN_DOUBT),
-            habits=brief.wishes.habits,
-            jack=brief.wishes.share("jack"),
-            zone=brief.wishes.zone,
-            rng=brief.rng,
+            habits=spec.styles.habits,
+            jack=spec.styles.share("jack"),
+            zone=spec.styles.zone,
+            rng=spec.rng,
         )
 
     def hold_task(self, lanes: LaneTask) -> HoldTask:
         """Masks the new notes of each row whose lanes, or whose room before the next, changed."""
-        brief, tick, pressed = self.brief, lanes.tick, lanes.pressed
+        spec, tick, pressed = self.spec, lanes.tick, lanes.pressed
         cells, following = self._cells[tick], _next_rows(pressed, tick)
         stale = (pressed != (cells != EMPTY)) | (pressed & (following != self._next[tick]))
         self._next[tick] = following
         masked = (stale.any(1) | self._changed)[:, None] & pressed & ~lanes.required
         rows = Rows(tick, np.where(pressed, cells.clip(TAP), EMPTY).astype(np.int16))
-        shares = np.c_[brief.wishes.share("inverse"), brief.wishes.share("short_ln")]
+        shares = np.c_[spec.styles.share("inverse"), spec.styles.share("short_ln")]
         return HoldTask(
             grid=self.grid,
             rows=rows,
             row_holds=lanes.counts[:, 1],
             masked=masked,
             standing=pressed & ~lanes.required & ~masked,
-            breaches=self.arrangement.restraint.hold_breaches(rows),
+            breaches=self.arrangement.penalties.hold_breaches(rows),
             conditions=lanes.conditions,
             shares=shares,
             zone=lanes.zone,
-            rng=brief.rng,
+            rng=spec.rng,
         )
 
     def finish_round(self, rows: Rows) -> float:
         """Takes the filled rows, and gives their rating."""
-        brief = self.brief
+        spec = self.spec
         self._cells = self._kept_cells.copy()
         self._cells[rows.tick] = rows.cells
         new = np.where(self._kept_cells[rows.tick] == EMPTY, rows.cells, EMPTY)
-        notes = playable(Rows(rows.tick, new).to_notes(self.grid), brief.kept)
-        if not len(brief.kept) and not brief.closed.any():
+        notes = playable(Rows(rows.tick, new).to_notes(self.grid), spec.kept)
+        if not len(spec.kept) and not spec.closed.any():
             notes = with_every_lane_used(notes)
-        self._latest, rating = notes, brief.rate(notes)
-        if rating < brief.goal:
+        self._latest, rating = notes, spec.rate(notes)
+        if rating < spec.goal:
             self._calmer = self._counts
-        if abs(rating - brief.goal) < self.best_error:
-            self.best, self.best_error = notes, abs(rating - brief.goal)
+        if abs(rating - spec.goal) < self.best_error:
+            self.best, self.best_error = notes, abs(rating - spec.goal)
         return rating

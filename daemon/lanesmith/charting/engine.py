@@ -9,17 +9,17 @@ import numpy as np
 import torch
 
 from lanesmith.charting import pipeline, rewriting
-from lanesmith.charting.brief import USUAL_INTENSITY, Brief, plan_noise
-from lanesmith.charting.looks import wishes_for
+from lanesmith.charting.chart_spec import USUAL_INTENSITY, ChartSpec, plan_noise
 from lanesmith.charting.model import Model
 from lanesmith.charting.song import Song, understand
-from lanesmith.charting.targets import Look, Made, Progress, Rewrite, Target
-from lanesmith.charting.translating import translation_brief
+from lanesmith.charting.styles import bar_styles
+from lanesmith.charting.targets import Made, Progress, Rewrite, Style, Target
+from lanesmith.charting.translating import translation_spec
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.spectrogram import spectrogram
-from lanesmith.models.device import best_device, inference
-from lanesmith.models.store import SHIPPED
-from lanesmith.models.style import AXES, measure_style
+from lanesmith.networks.device import best_device, inference
+from lanesmith.networks.model_folder import SHIPPED
+from lanesmith.representation.style_axes import AXES, measure_style
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.grid import BeatGrid
 from lanesmith_osu.notes import Notes
@@ -74,20 +74,20 @@ class Engine:
     ) -> list[Made]:
         """New charts. Each follows the rhythm of the one among `guides` nearest to its stars."""
         shared, *own = _generators(seed, 1 + len(targets))
-        noise, briefs = plan_noise(song, shared), []
+        noise, specs = plan_noise(song, shared), []
         rated = [(star_rating(guide), guide) for guide in guides if self._covers(guide, song)]
         with inference(self.device):
             for target, rng in zip(targets, own, strict=True):
                 keys, stars = target.keys, target.stars
-                wishes = wishes_for(self.model, song.grid, keys, stars, target.look, target.fade)
+                styles = bar_styles(self.model, song.grid, keys, stars, target.style, target.fade)
                 guide = min(rated, key=lambda pair: abs(pair[0] - stars))[1] if rated else None
-                brief = Brief(song, keys, stars, wishes, rng, noise, stars, guide=guide)
-                brief.first_intensity = USUAL_INTENSITY
-                briefs.append(brief)
-            charts = pipeline.write(self.model, briefs, progress or _quiet)
+                spec = ChartSpec(song, keys, stars, styles, rng, noise, stars, guide=guide)
+                spec.first_intensity = USUAL_INTENSITY
+                specs.append(spec)
+            charts = pipeline.write(self.model, specs, progress or _quiet)
         if not all(len(notes) for notes in charts):
             raise InputError("the song has too little sound to place notes on")
-        return [self._made(notes, brief) for notes, brief in zip(charts, briefs, strict=True)]
+        return [self._made(notes, spec) for notes, spec in zip(charts, specs, strict=True)]
 
     def rewrite(
         self,
@@ -101,9 +101,9 @@ class Engine:
         """Whole charts, in which only what `rewrite` opens is new."""
         with inference(self.device):
             seeds = _generators(seed, candidates)
-            briefs, beyond = rewriting.rewrite_briefs(self.model, song, notes, rewrite, seeds)
+            specs, beyond = rewriting.rewrite_specs(self.model, song, notes, rewrite, seeds)
             charts = [
-                part + beyond for part in pipeline.write(self.model, briefs, progress or _quiet)
+                part + beyond for part in pipeline.write(self.model, specs, progress or _quiet)
             ]
         timing = song.grid.timing
         return [Made(chart, star_rating(chart), measure_style(chart, timing)) for chart in charts]
@@ -118,16 +118,16 @@ class Engine:
         notes: Notes,
         keys: int,
         seed: int,
-        look: Look = Look(),  # noqa: B008 (it is immutable)
+        style: Style = Style(),  # noqa: B008 (it is immutable)
         stars: float | None = None,
         progress: Progress | None = None,
     ) -> Made:
-        """The same rhythm for other keys or another look; with `stars`, easier or harder."""
+        """The same rhythm for other keys or another style; with `stars`, easier or harder."""
         with inference(self.device):
             (rng,) = _generators(seed, 1)
-            brief = translation_brief(self.model, song, notes, keys, look, stars, rng)
-            (translated,) = pipeline.write(self.model, [brief], progress or _quiet)
-        return self._made(translated, brief)
+            spec = translation_spec(self.model, song, notes, keys, style, stars, rng)
+            (translated,) = pipeline.write(self.model, [spec], progress or _quiet)
+        return self._made(translated, spec)
 
     @staticmethod
     def _covers(guide: Notes, song: Song) -> bool:
@@ -135,17 +135,17 @@ class Engine:
         empty = sum(end - start for start, end in rewriting.gaps(song, guide))
         return len(guide) > 0 and empty < 0.25 * song.grid.length_ms
 
-    def _made(self, notes: Notes, brief: Brief) -> Made:
-        grid, remarks = brief.song.grid, []
+    def _made(self, notes: Notes, spec: ChartSpec) -> Made:
+        grid, remarks = spec.song.grid, []
         stars, style = star_rating(notes), measure_style(notes, grid.timing)
-        if abs(brief.rate(notes) - brief.goal) > max(_STAR_MISS, 2 * brief.tolerance):
+        if abs(spec.rate(notes) - spec.goal) > max(_STAR_MISS, 2 * spec.tolerance):
             remarks.append(
-                f"This song can't carry {brief.stars:g} stars in that style; "
+                f"This song can't carry {spec.stars:g} stars in that style; "
                 f"the nearest is {stars:.2f}."
             )
-        real = self.model.real_styles(brief.keys, brief.stars)
-        asked = brief.wishes.shares[grid.bar_at(notes.start)].mean(0)
-        for axis, share, is_asked in zip(AXES, asked, brief.wishes.is_asked, strict=True):
+        real = self.model.real_styles(spec.keys, spec.stars)
+        asked = spec.styles.shares[grid.bar_at(notes.start)].mean(0)
+        for axis, share, is_asked in zip(AXES, asked, spec.styles.is_asked, strict=True):
             if is_asked and abs(style[axis] - share) > _STYLE_MISS:
                 low, _, high = real[axis]
                 remarks.append(

@@ -11,13 +11,13 @@ import torch
 
 from lanesmith.charting.song import MUSIC_FEATURES
 from lanesmith.listening.encoders import AudioEncoder, recorded_encoder
-from lanesmith.models.store import check_model, part_file
-from lanesmith.models.style import AXES
-from lanesmith.models.weights import load_weights
+from lanesmith.networks.model_folder import check_model, part_file
+from lanesmith.networks.weights import load_weights
 from lanesmith.noter.holds import HoldModel
 from lanesmith.noter.lanes import LaneModel
 from lanesmith.noter.rhythm import RhythmModel
 from lanesmith.planner.model import KEY_COUNTS, STAR_LEVELS, Planner
+from lanesmith.representation.style_axes import AXES
 
 
 @dataclass(frozen=True)

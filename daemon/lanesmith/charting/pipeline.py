@@ -8,20 +8,20 @@ import numpy as np
 import torch
 
 from lanesmith.charting.arrangement import Arrangement
-from lanesmith.charting.brief import Brief
+from lanesmith.charting.chart_spec import ChartSpec
 from lanesmith.charting.draft import Draft
 from lanesmith.charting.model import Model
 from lanesmith.charting.recall import echo_lanes
 from lanesmith.charting.star_search import StarSearch
 from lanesmith.charting.targets import Progress
-from lanesmith.models.device import moved
-from lanesmith.models.style import AXES
+from lanesmith.networks.device import moved
+from lanesmith.noter.audio_encoder import Heard, describe_beats
 from lanesmith.noter.beat_choice import BeatChooser
-from lanesmith.noter.hearing import Heard, describe_beats
 from lanesmith.noter.hold_sampling import sample_holds
 from lanesmith.noter.lane_sampling import LaneTask, sample_lanes
 from lanesmith.planner.model import describe_request
 from lanesmith.planner.sampling import sample_plans
+from lanesmith.representation.style_axes import AXES
 from lanesmith_osu.notes import Notes
 
 RHYTHM_DOUBT = 0.9
@@ -31,13 +31,13 @@ _BEATS_AT_ONCE = 6000  # bounds memory on marathons
 
 def _plan(model: Model, charts: Sequence[Arrangement]) -> None:
     def requests(chart: Arrangement) -> np.ndarray:
-        shares = chart.brief.wishes.shares
+        shares = chart.spec.styles.shares
         kinds, kind = np.unique(np.nan_to_num(shares, nan=-1), axis=0, return_inverse=True)
         styles = ({a: v for a, v in zip(AXES, row, strict=True) if v >= 0} for row in kinds)
         return np.stack([describe_request(chart.description, style) for style in styles])[kind]
 
     columns = [
-        (chart.brief.song.music, requests(chart), chart.brief.given_plan, chart.brief.plan_noise)
+        (chart.spec.song.music, requests(chart), chart.spec.given_plan, chart.spec.plan_noise)
         for chart in charts
     ]
     plans = sample_plans(model.planner, *map(np.stack, zip(*columns, strict=True)))
@@ -46,7 +46,7 @@ def _plan(model: Model, charts: Sequence[Arrangement]) -> None:
 
 
 def _score_rhythm(model: Model, charts: Sequence[Arrangement]) -> None:
-    song, tokens = charts[0].brief.song, model.rhythm.tokens.cpu().numpy()
+    song, tokens = charts[0].spec.song, model.rhythm.tokens.cpu().numpy()
     told = [chart.conditions(RHYTHM_DOUBT)[song.grid.bar_of_beat] for chart in charts]
     inputs = [
         [describe_beats(song.grid)] * len(charts),
@@ -60,10 +60,10 @@ def _score_rhythm(model: Model, charts: Sequence[Arrangement]) -> None:
     for chart, row, size, holds, token in zip(
         charts, *(s.cpu().numpy() for s in scores), strict=True
     ):
-        brief = chart.brief
-        token = token + brief.variety * brief.rng.gumbel(size=token.shape).astype(np.float32)
+        spec = chart.spec
+        token = token + spec.variety * spec.rng.gumbel(size=token.shape).astype(np.float32)
         chart.chooser = BeatChooser(
-            row, token, tokens, chart.grid, brief.open, brief.required, chart.restraint.too_fast_ms
+            row, token, tokens, chart.grid, spec.open, spec.required, chart.penalties.too_fast_ms
         )
         chart.size_logits, chart.hold_logits = size, holds
 
@@ -107,14 +107,14 @@ def _fit(model: Model, drafts: list[Draft], progress: Progress) -> None:
         drafts = [draft for draft, step in zip(drafts, steps, strict=True) if step != "done"]
 
 
-def write(model: Model, briefs: Sequence[Brief], progress: Progress) -> list[Notes]:
-    """The notes for briefs on one song."""
-    at_once, written = max(1, _BEATS_AT_ONCE // briefs[0].song.grid.beats), []
-    for first in range(0, len(briefs), at_once):
-        drafts = [Draft(brief) for brief in briefs[first : first + at_once]]
+def write(model: Model, specs: Sequence[ChartSpec], progress: Progress) -> list[Notes]:
+    """The notes for specs on one song."""
+    at_once, written = max(1, _BEATS_AT_ONCE // specs[0].song.grid.beats), []
+    for first in range(0, len(specs), at_once):
+        drafts = [Draft(spec) for spec in specs[first : first + at_once]]
 
         def report(share: float, doing: str, done: int = first, count: int = len(drafts)) -> None:
-            progress((done + share * count) / len(briefs), doing)
+            progress((done + share * count) / len(specs), doing)
 
         _fit(model, drafts, report)
         written += [draft.best for draft in drafts]

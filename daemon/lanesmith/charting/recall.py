@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanesmith.charting.brief import Brief
+from lanesmith.charting.chart_spec import ChartSpec
 from lanesmith.noter.lane_sampling import LaneTask
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
@@ -25,20 +25,20 @@ class Echo(NamedTuple):
     mirrored: bool
 
 
-def echo_rhythm(counts: np.ndarray, brief: Brief, luck: np.ndarray) -> list[Echo]:
+def echo_rhythm(counts: np.ndarray, spec: ChartSpec, luck: np.ndarray) -> list[Echo]:
     """Gives some bars the `counts` of one that they sound like. `luck` is two numbers a bar."""
-    grid, size = brief.song.grid, counts[:, 0]
+    grid, size = spec.song.grid, counts[:, 0]
     edges = (np.searchsorted(grid.bar_of_beat, np.arange(grid.bars + 1)) * TICKS_PER_BEAT).tolist()
-    is_bound = brief.settled | brief.required | brief.closed.any(1)
-    keeps_rows = brief.wishes.share("delay") > 0  # they were counted out to meet it
+    is_bound = spec.settled | spec.required | spec.closed.any(1)
+    keeps_rows = spec.styles.share("delay") > 0  # they were counted out to meet it
     found = []
     for bar in np.flatnonzero(luck[:, 0] < RECALL_CHANCE).tolist():
         to = slice(edges[bar], edges[bar + 1])
         if np.count_nonzero(size[to]) < _FEWEST_ROWS or is_bound[to].any():
             continue
-        for other in brief.song.repeats[bar].tolist():
+        for other in spec.song.repeats[bar].tolist():
             source = slice(edges[max(other, 0)], edges[max(other + 1, 0)])
-            if len(size[source]) != len(size[to]) or size[source][~brief.open[to]].any():
+            if len(size[source]) != len(size[to]) or size[source][~spec.open[to]].any():
                 continue
             if keeps_rows[bar] and not np.array_equal(size[to] > 0, size[source] > 0):
                 continue

@@ -1,4 +1,4 @@
-"""Briefs that keep part of a chart: regenerating, redrawing the plan and completing."""
+"""Specs that keep part of a chart: regenerating, redrawing the plan and completing."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lanesmith.charting.brief import Brief, plan_noise
-from lanesmith.charting.looks import habits_of, wishes_for
+from lanesmith.charting.chart_spec import ChartSpec, plan_noise
 from lanesmith.charting.model import Model
 from lanesmith.charting.song import Song
+from lanesmith.charting.styles import bar_styles, habits_of
 from lanesmith.charting.targets import Rewrite
 from lanesmith.charting.validation import crowded_by
-from lanesmith.models.plan import CHANNELS, STARS, measure_plan, normalise
-from lanesmith.models.style import AXES, measure_style
-from lanesmith.models.tokens import Rows
+from lanesmith.representation.plan import CHANNELS, STARS, measure_plan, normalise
+from lanesmith.representation.rows import Rows
+from lanesmith.representation.style_axes import AXES, measure_style
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import local_stars, star_rating
@@ -61,23 +61,23 @@ def _to_replace(notes: Notes, rewrite: Rewrite) -> np.ndarray:
     return replace & ~np.isin(notes.start * notes.keys + notes.lane, locked)
 
 
-def _hold_fixed(brief: Brief, kept: Notes, rewrite: Rewrite) -> None:
-    grid = brief.song.grid
+def _hold_fixed(spec: ChartSpec, kept: Notes, rewrite: Rewrite) -> None:
+    grid = spec.song.grid
     times = np.maximum.accumulate(grid.written_time_of(np.arange(grid.ticks)))
-    brief.kept, brief.settled = kept, ~within(times, rewrite.ranges)
-    brief.open = brief.open & ~brief.settled
-    brief.closed = crowded_by(kept, times)
+    spec.kept, spec.settled = kept, ~within(times, rewrite.ranges)
+    spec.open = spec.open & ~spec.settled
+    spec.closed = crowded_by(kept, times)
     if rewrite.lanes is not None:
-        brief.closed |= ~np.isin(np.arange(kept.keys), rewrite.lanes)
+        spec.closed |= ~np.isin(np.arange(kept.keys), rewrite.lanes)
     # A new note beside a kept one that is off the grid would make a flam.
     nearest = grid.nearest_ticks(kept.rows)
-    brief.closed[nearest[np.abs(times[nearest] - kept.rows) > 2]] = True
+    spec.closed[nearest[np.abs(times[nearest] - kept.rows) > 2]] = True
 
 
-def rewrite_briefs(
+def rewrite_specs(
     model: Model, song: Song, notes: Notes, rewrite: Rewrite, seeds: Sequence[np.random.Generator]
-) -> tuple[list[Brief], Notes]:
-    """Briefs on a window of the song, so that its length costs nothing, and the notes beyond it."""
+) -> tuple[list[ChartSpec], Notes]:
+    """Specs on a window of the song, so that its length costs nothing, and the notes beyond it."""
     ranges, timing = rewrite.ranges, song.grid.timing
     bars = song.grid.bar_at(np.array(ranges, float))
     song = song.window(bars.min() - _CONTEXT_BARS, bars.max() + _CONTEXT_BARS + 1)
@@ -100,8 +100,8 @@ def rewrite_briefs(
     model_chart = notes if is_blank or len(old) < 4 * _FEWEST_NOTES else old
     own_style = measure_style(model_chart, timing) if has_manner else None
     own_habits = habits_of(model, Rows.from_notes(near, grid), grid) if len(near) > 64 else None
-    wishes = wishes_for(
-        model, grid, notes.keys, stars, rewrite.look, rewrite.fade, own_style, own_habits
+    styles = bar_styles(
+        model, grid, notes.keys, stars, rewrite.style, rewrite.fade, own_style, own_habits
     )
     local = None if is_blank or is_partial or rewrite.stars else plan[:, STARS]
     for channel, points in rewrite.curves.items():
@@ -110,8 +110,8 @@ def rewrite_briefs(
             local = drawn
             stars = float(np.clip(max(stars, drawn[is_open].max()), 0.7, 11))
         elif channel in AXES:
-            wishes.shares[:, AXES.index(channel)] = drawn.clip(0, 1)
-            wishes.vary_by_bar()
+            styles.shares[:, AXES.index(channel)] = drawn.clip(0, 1)
+            styles.vary_by_bar()
     given = np.where(is_open[:, None], np.nan, normalise(plan))
     rate: Callable[[Notes], float] = star_rating
     goal, tolerance = stars, np.inf
@@ -126,11 +126,13 @@ def rewrite_briefs(
     elif is_open.mean() > 0.6 and grid.bars > 4 * _CONTEXT_BARS and not is_partial:
         # So much is new that it should reach the chart's stars by itself.
         rate, tolerance = lambda made: star_rating(made[within(made.start, ranges)]), 0.08
-    briefs = []
+    specs = []
     for rng in seeds:
         noise = 2 * plan_noise(song, rng)
-        brief = Brief(song, notes.keys, stars, wishes, rng, noise, goal, tolerance, rate, variety=1)
-        brief.given_plan = given
-        _hold_fixed(brief, notes[inside & ~replace], rewrite)
-        briefs.append(brief)
-    return briefs, notes[~inside]
+        spec = ChartSpec(
+            song, notes.keys, stars, styles, rng, noise, goal, tolerance, rate, variety=1
+        )
+        spec.given_plan = given
+        _hold_fixed(spec, notes[inside & ~replace], rewrite)
+        specs.append(spec)
+    return specs, notes[~inside]

@@ -10,8 +10,10 @@ import torch
 from lanesmith.listening.encoders import Frames
 from lanesmith.listening.features import align, sample_at
 from lanesmith.listening.repeats import find_repeats
-from lanesmith.models.device import low_precision
-from lanesmith.models.plan import (
+from lanesmith.networks.device import low_precision
+from lanesmith.noter.audio_encoder import BEAT_FEATURES, STEPS_PER_BEAT, Heard, describe_beats
+from lanesmith.noter.rhythm import CONTEXT_FEATURES, RhythmModel
+from lanesmith.representation.plan import (
     CHANNELS,
     DELAY,
     LN,
@@ -21,8 +23,6 @@ from lanesmith.models.plan import (
     describe_chart,
     normalise,
 )
-from lanesmith.noter.hearing import BEAT_FEATURES, STEPS_PER_BEAT, Heard, describe_beats
-from lanesmith.noter.rhythm import CONTEXT_FEATURES, RhythmModel
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 
 # The Planner hears a song through what the Noter would do with it, unplanned, at these stars.

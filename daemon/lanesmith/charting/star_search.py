@@ -29,15 +29,15 @@ class StarSearch:
 
     def step(self, rating: float) -> Literal["done", "refill", "replan"]:
         """Takes the last round's rating, and says what the draft needs next."""
-        draft, brief, knobs = self.draft, self.draft.brief, self.draft.arrangement
+        draft, spec, knobs = self.draft, self.draft.spec, self.draft.arrangement
         self.rounds += 1
         is_late = self.rounds >= _EARLY_ROUNDS
-        miss = float(np.log((brief.goal + 0.1) / (rating + 0.1)))
+        miss = float(np.log((spec.goal + 0.1) / (rating + 0.1)))
         turn, self.last_miss = miss * self.last_miss, miss
         is_spent = (
             self.rounds == _MOST_ROUNDS or knobs.intensity * np.sign(miss) >= _WIDEST_INTENSITY
         )
-        if is_spent or draft.best_error <= brief.tolerance * (_LATE_SLACK if is_late else 1):
+        if is_spent or draft.best_error <= spec.tolerance * (_LATE_SLACK if is_late else 1):
             return "done"
         if is_late and abs(miss) < _NEAR and self.fine_steps < _MOST_FINE_STEPS:
             self.fine_steps += 1
@@ -51,7 +51,7 @@ class StarSearch:
             self.gain *= 1.5 if turn > 0 else 0.5
         intensity = knobs.intensity + np.clip(self.gain * miss, -_WIDEST_STEP, _WIDEST_STEP)
         knobs.intensity = float(np.clip(intensity, -_WIDEST_INTENSITY, _WIDEST_INTENSITY))
-        is_at_top = miss > 0 and brief.stars * np.exp(knobs.lift) >= MOST_STARS_ASKED
+        is_at_top = miss > 0 and spec.stars * np.exp(knobs.lift) >= MOST_STARS_ASKED
         if is_late or is_at_top or abs(knobs.intensity) <= _REPLAN_BEYOND:
             return "refill"
         knobs.lift, knobs.intensity = knobs.lift + knobs.intensity, 0.0

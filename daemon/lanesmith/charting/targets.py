@@ -13,7 +13,7 @@ Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
-class Example:
+class StyleExample:
     """A chart to take the style of. Several are mixed by weight."""
 
     notes: Notes
@@ -22,19 +22,19 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Look:
-    """How a chart should play. `style` overrides `presets`, which are mixed with `like`."""
+class Style:
+    """How a chart should play. `axes` overrides `presets`, which are mixed with `like`."""
 
-    style: Mapping[str, float] = field(default_factory=dict)
+    axes: Mapping[str, float] = field(default_factory=dict)
     presets: Mapping[str, float] = field(default_factory=dict)  # name to weight
-    like: Sequence[Example] = ()
+    like: Sequence[StyleExample] = ()
 
 
 @dataclass(frozen=True)
 class Fade:
-    """A change to another look: gradual between the two times, and kept after them."""
+    """A change to another style: gradual between the two times, and kept after them."""
 
-    to: Look
+    to: Style
     start_ms: float
     end_ms: float
 
@@ -45,7 +45,7 @@ class Target:
 
     keys: int
     stars: float
-    look: Look = Look()
+    style: Style = Style()
     fade: Fade | None = None
 
 
@@ -58,7 +58,7 @@ class Rewrite:
     locked: Sequence[tuple[int, int]] = ()  # (start, lane) of notes to keep wherever they are
     harder: float = 0.0  # stars to add within the ranges; negative is easier
     stars: float | None = None  # the level to write at, in place of the chart's own
-    look: Look = Look()
+    style: Style = Style()
     fade: Fade | None = None
     # Plan channel ("stars" or a style axis) to (ms, value) points, joined by straight lines.
     curves: Mapping[str, Sequence[tuple[float, float]]] = field(default_factory=dict)

@@ -15,7 +15,7 @@ from lanesmith_osu.errors import InputError
 from lanesmith_protocol.errors import DaemonUnavailable, Unauthorized, VersionMismatch
 
 if TYPE_CHECKING:
-    from lanesmith.service.handlers import Handlers
+    from lanesmith.service.handlers.dispatch import Handlers
     from lanesmith_protocol.client import Client
     from lanesmith_protocol.values import Request, Result
 
@@ -118,7 +118,7 @@ class Runner(ExitStack):
                 self._client.cancel()
                 raise
         if self._handlers is None:
-            from lanesmith.service.handlers import Handlers
+            from lanesmith.service.handlers.dispatch import Handlers
 
             self._handlers = Handlers()
         return self._handlers.handle(request, progress)

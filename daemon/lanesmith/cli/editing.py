@@ -12,9 +12,9 @@ import typer
 from lanesmith.cli.common import model_choice, numbers, run, say
 from lanesmith.cli.options import (
     BeatmapArgument,
-    LookOptions,
     Model,
     Seed,
+    StyleOptions,
     build,
     option,
     with_look,
@@ -67,7 +67,7 @@ def _section(start: str | None, end: str | None) -> tuple[int, int]:
 
 @with_look
 def regenerate(
-    look: LookOptions,
+    look: StyleOptions,
     beatmap: BeatmapArgument,
     timestamp: Annotated[
         str | None, typer.Argument(help="Notes copied in osu!'s editor, in place of --from.")
@@ -111,7 +111,7 @@ def regenerate(
 
 @with_look
 def complete(
-    look: LookOptions,
+    look: StyleOptions,
     beatmap: BeatmapArgument,
     start: Annotated[
         str | None, option("Keep the opening up to here, and write the rest.", "TIME", "--from")

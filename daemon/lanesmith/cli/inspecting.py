@@ -73,7 +73,7 @@ def _print_chart(chart: Chart, every_problem: bool) -> None:
 
 
 def _draw(chart: Chart, png: Path, start: str | None, end: str | None) -> None:
-    from lanesmith.charting.drawing import draw_chart
+    from lanesmith.drawing import draw_chart
     from lanesmith_osu.beatmap import Beatmap
     from lanesmith_osu.files import replace_file
     from lanesmith_osu.lazer import refuse_store

@@ -22,10 +22,10 @@ from lanesmith.cli.common import (
 from lanesmith.cli.options import (
     BeatmapArgument,
     Fields,
-    LookOptions,
     Model,
     Out,
     Seed,
+    StyleOptions,
     build,
     option,
     with_look,
@@ -56,11 +56,11 @@ def report(made: Generated) -> None:
     say(f"  in {made.location}")
 
 
-def _difficulties(look: LookOptions, keys: str | None, stars: str | None) -> list[Fields] | None:
+def _difficulties(look: StyleOptions, keys: str | None, stars: str | None) -> list[Fields] | None:
     """What the options ask for; the saved defaults fill in the rest."""
-    if keys is None and stars is None and look == LookOptions():
+    if keys is None and stars is None and look == StyleOptions():
         return None
-    from lanesmith.service.settings import load_settings
+    from lanesmith.settings import load_settings
     from lanesmith_protocol.making import MAX_DIFFICULTIES
 
     saved = load_settings()
@@ -68,7 +68,7 @@ def _difficulties(look: LookOptions, keys: str | None, stars: str | None) -> lis
         saved.keys if keys is None else numbers(keys.upper().replace("K", ""), int, "--keys")
     )
     ladder = saved.stars if stars is None else numbers(stars, float, "--stars")
-    usual = {"preset": saved.preset or None, "style": saved.style} if look == LookOptions() else {}
+    usual = {"preset": saved.preset or None, "style": saved.style} if look == StyleOptions() else {}
     levels = [{"keys": count, "stars": level} for count in key_counts for level in ladder]
     if len(levels) > MAX_DIFFICULTIES:
         raise InputError(f"that is {len(levels)} difficulties; the limit is {MAX_DIFFICULTIES}")
@@ -78,7 +78,7 @@ def _difficulties(look: LookOptions, keys: str | None, stars: str | None) -> lis
 
 @with_look
 def generate(
-    look: LookOptions,
+    look: StyleOptions,
     source: Annotated[Path, typer.Argument(help="A mapset folder, .osu, .osz or audio file.")],
     keys: KeysList = None,
     stars: StarsList = None,
@@ -180,7 +180,7 @@ def batch(
 
 @with_look
 def translate(
-    look: LookOptions,
+    look: StyleOptions,
     beatmap: BeatmapArgument,
     keys: Annotated[int | None, option("The new key count, 4 to 9.", "N")] = None,
     stars: Annotated[float | None, option("Make it easier or harder: the new rating.", "X")] = None,
@@ -221,7 +221,7 @@ def demo(
         request = build(
             Generate,
             source=Path(scratch, "demo.mp3"),
-            difficulties=_difficulties(LookOptions(), keys, stars),
+            difficulties=_difficulties(StyleOptions(), keys, stars),
             seed=seed,
             out=out,
             model=model_choice(model),

@@ -36,7 +36,7 @@ Out = Annotated[
 
 
 @dataclass(frozen=True)
-class LookOptions:
+class StyleOptions:
     """An axis or the preset may be a list, with one entry for each difficulty."""
 
     ln: Annotated[str | None, option("Share of notes that are holds, 0 to 1.", "X")] = None
@@ -124,13 +124,13 @@ def _weighted(text: str) -> Fields:
 
 
 def with_look(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows typer the fields of LookOptions in place of the command's first parameter."""
+    """Shows typer the fields of StyleOptions in place of the command's first parameter."""
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
-    added = inspect.signature(LookOptions, eval_str=True).parameters
+    added = inspect.signature(StyleOptions, eval_str=True).parameters
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        command(LookOptions(**{name: values.pop(name) for name in added}), **values)
+        command(StyleOptions(**{name: values.pop(name) for name in added}), **values)
 
     parameters = [*own, *added.values()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

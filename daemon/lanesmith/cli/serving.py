@@ -33,7 +33,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the daemon, which keeps the models loaded and follows the Songs folder."""
-    from lanesmith.service.server import run_daemon
+    from lanesmith.service.server.start import run_daemon
 
     def ready(port: int) -> None:
         say(f"Lanesmith is listening at ws://127.0.0.1:{port}/ws. Ctrl+C stops it.")
@@ -107,7 +107,7 @@ def settings(
     reset: Annotated[bool, typer.Option("--reset", help="Give NAME its default.")] = False,
 ) -> None:
     """Show the settings, or change one."""
-    from lanesmith.service import settings as store
+    from lanesmith import settings as store
 
     names = list(store.Settings.model_fields)
     if name is None:
@@ -145,7 +145,7 @@ def _setting(name: str, text: str) -> Any:
             raise InputError(f"{text}: there is no such folder")
         return str(absolute(text))
     if name == "model" and text:
-        from lanesmith.models.store import find_model
+        from lanesmith.networks.model_folder import find_model
         from lanesmith_protocol.home import models_dir
 
         find_model(model_choice(text) or text, models_dir())
@@ -159,7 +159,7 @@ def _run(request: Fill | Clean) -> Any:
         if client:
             with client:  # leaving, as on Ctrl+C, cancels the job
                 return client.request(cast("Any", request), progress)
-        from lanesmith.service.filling import run_without_daemon
+        from lanesmith.service.handlers.filling import run_without_daemon
 
         return run_without_daemon(request, progress)
 

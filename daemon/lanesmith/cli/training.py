@@ -49,10 +49,10 @@ def train(
     Fine-tunes the shipped model, and ends with a before-and-after report. If it is stopped, the
     same command carries on.
     """
-    from lanesmith.models.extras import require
-    from lanesmith.models.store import find_model
-    from lanesmith.training.request import Course
-    from lanesmith.training.workshop import Workshop
+    from lanesmith.extras import require
+    from lanesmith.networks.model_folder import find_model
+    from lanesmith.training.output_dir import OutputDir
+    from lanesmith.training.request import RunRequest
     from lanesmith_protocol import home
 
     if anew and base:
@@ -60,7 +60,7 @@ def train(
     if size and not anew:
         raise InputError(f"--size {size}: needs --anew, as fine-tuning keeps the base's size")
     models_dir = home.models_dir()
-    course = Course(
+    request = RunRequest(
         songs=absolute(songs),
         cache=absolute(cache) if cache else home.cache_dir() / "training",
         minutes=minutes,
@@ -72,27 +72,27 @@ def train(
         replace=replace,
     )
     if out is None:
-        workshop = Workshop.first_free(models_dir, course.settings)
+        output_dir = OutputDir.first_free(models_dir, request.settings)
     elif Path(out).name == out and out not in ("..", "~"):
-        workshop = Workshop.named(out, models_dir)
+        output_dir = OutputDir.named(out, models_dir)
     else:
-        workshop = Workshop(absolute(out))
-    workshop.check(course.parts, course.settings, replace)
+        output_dir = OutputDir(absolute(out))
+    output_dir.check(request.parts, request.settings, replace)
     require("accelerate", "train", "Training")
     with progress_bar() as progress:
         progress(0, "Starting")
-        from lanesmith.training.course import Run
+        from lanesmith.training.run import Run
 
-        run = Run(course, workshop, progress, say)
+        run = Run(request, output_dir, progress, say)
         run.train()
-    folder = workshop.folder
+    folder = output_dir.folder
     run.tell(f"Saved in {folder}")
-    if course.parts != ["beats"]:
+    if request.parts != ["beats"]:
         run.tell(f'To use it: --model "{folder.name if folder.parent == models_dir else folder}"')
 
 
 def _describe(folder: Path) -> str:
-    from lanesmith.models.store import check_model, encoder_name
+    from lanesmith.networks.model_folder import check_model, encoder_name
 
     headers = check_model(folder)
     planner = headers["planner"].parameters
@@ -103,8 +103,8 @@ def _describe(folder: Path) -> str:
 
 def models() -> None:
     """List the models that --model can name."""
-    from lanesmith.models.store import SHIPPED
-    from lanesmith.training.workshop import Workshop
+    from lanesmith.networks.model_folder import SHIPPED
+    from lanesmith.training.output_dir import OutputDir
     from lanesmith_protocol import home
 
     own = sorted(folder for folder in home.models_dir().glob("*") if folder.is_dir())
@@ -114,7 +114,7 @@ def models() -> None:
             about = _describe(folder)
         except InputError as error:
             about = "can't be used: " + str(error).removeprefix(str(folder)).lstrip(": /\\")
-        if unfinished := Workshop(folder).unfinished_parts():
+        if unfinished := OutputDir(folder).unfinished_parts():
             about += f" (training of {', '.join(unfinished)} has not finished)"
         say(f"{name:<{max(len(other) for other, _ in named)}}  {about}")
     say(f"Named models are kept in {home.models_dir()}")

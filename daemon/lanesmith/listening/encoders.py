@@ -13,11 +13,11 @@ import soxr
 import torch
 from torch.nn import functional as F
 
+from lanesmith.extras import require
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.features import sample_at
 from lanesmith.listening.spectrogram import FRAME_MS
-from lanesmith.models.extras import require
-from lanesmith.models.store import BUILT_IN_ENCODER, EncoderRecord, is_same_encoder
+from lanesmith.networks.model_folder import BUILT_IN_ENCODER, EncoderRecord, is_same_encoder
 from lanesmith_osu.errors import InputError
 
 STEPS_PER_SPREAD = 32  # a pretrained model's features are kept as int8

@@ -11,8 +11,8 @@ import torch
 
 from lanesmith.listening.beat_model import FRAMES_PER_STEP, BeatModel
 from lanesmith.listening.spectrogram import FRAME_MS
-from lanesmith.models.store import SHIPPED, part_file
-from lanesmith.models.weights import load_weights
+from lanesmith.networks.model_folder import SHIPPED, part_file
+from lanesmith.networks.weights import load_weights
 
 ATTACK_LAG_MS = 22  # how long after mappers' beats the spectrum rises fastest
 CLEAR_SALIENCE = 0.25  # on average at beats that we trust; a clear beat has about 0.6

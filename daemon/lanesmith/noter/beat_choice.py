@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from lanesmith.models.style import is_delay
 from lanesmith.noter.picking import PHRASE_BARS, sigmoid, solve
+from lanesmith.representation.style_axes import is_delay
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 
 # A token's value is its expected number of right rows. These are on that scale.

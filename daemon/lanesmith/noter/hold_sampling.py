@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from lanesmith.models.tokens import TAP, Rows
 from lanesmith.noter.holds import LENGTHS, MASKED, STEERED, HoldModel, note_windows
 from lanesmith.noter.passes import Batch, Steering, offsets, sliced, strided_passes
+from lanesmith.representation.rows import TAP, Rows
 from lanesmith_osu.grid import BeatGrid
 
 TEMPERATURE = 0.85

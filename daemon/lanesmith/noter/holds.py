@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lanesmith.models.layers import FeedForward, mlp
-from lanesmith.models.plan import CONDITION_FEATURES
-from lanesmith.models.style import SHORT_HOLD_MS, fills_gap
-from lanesmith.models.tokens import EMPTY, TAP, Rows
+from lanesmith.networks.layers import FeedForward, mlp
+from lanesmith.representation.plan import CONDITION_FEATURES
+from lanesmith.representation.rows import EMPTY, TAP, Rows
+from lanesmith.representation.style_axes import SHORT_HOLD_MS, fills_gap
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 
 # The tokens: a tap, then each length in ticks that a hold may have.

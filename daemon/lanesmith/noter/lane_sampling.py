@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from lanesmith.models.style import JACK_MS
 from lanesmith.noter.lanes import BEFORE, LaneModel, patterns, row_windows
 from lanesmith.noter.passes import Batch, Steering, offsets, sliced, strided_passes
 from lanesmith.noter.picking import FASTEST_JACK_MS
+from lanesmith.representation.style_axes import JACK_MS
 from lanesmith_osu.grid import BeatGrid
 
 TEMPERATURE = 0.9

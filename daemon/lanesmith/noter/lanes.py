@@ -14,9 +14,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lanesmith.models.layers import mlp, transformer
-from lanesmith.models.plan import CONDITION_FEATURES, MOST_KEYS
-from lanesmith.models.tokens import Rows
+from lanesmith.networks.layers import mlp, transformer
+from lanesmith.representation.plan import CONDITION_FEATURES, MOST_KEYS
+from lanesmith.representation.rows import Rows
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 
 BEFORE, AFTER = 32, 12

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lanesmith.models.style import JACK_MS
+from lanesmith.representation.style_axes import JACK_MS
 
 CHORD_SHARPNESS, HOLD_SHARPNESS = 3, 3
 PHRASE_BARS = 2

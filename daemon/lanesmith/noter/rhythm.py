@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lanesmith.models.layers import NeighbourMix, mlp, transformer
-from lanesmith.models.plan import CONDITION_FEATURES
-from lanesmith.models.store import EncoderRecord
-from lanesmith.noter.hearing import BEAT_FEATURES, REACH_BEATS, STEPS_PER_BEAT, Encoder, Heard
+from lanesmith.networks.layers import NeighbourMix, mlp, transformer
+from lanesmith.networks.model_folder import EncoderRecord
+from lanesmith.noter.audio_encoder import BEAT_FEATURES, REACH_BEATS, STEPS_PER_BEAT, Encoder, Heard
+from lanesmith.representation.plan import CONDITION_FEATURES
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
 BEAT_TOKENS = 384  # the commonest ways to fill a beat with rows

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lanesmith.models.layers import mlp, transformer
-from lanesmith.models.plan import CHANNELS, CHART_FEATURES, LN, MOST_KEYS, normalise
-from lanesmith.models.style import AXES
+from lanesmith.networks.layers import mlp, transformer
+from lanesmith.representation.plan import CHANNELS, CHART_FEATURES, LN, MOST_KEYS, normalise
+from lanesmith.representation.style_axes import AXES
 
 REACH_BARS = 128
 KEY_COUNTS, STAR_LEVELS = range(4, MOST_KEYS + 1), range(1, 11)

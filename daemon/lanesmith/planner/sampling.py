@@ -7,8 +7,8 @@ import itertools
 import numpy as np
 import torch
 
-from lanesmith.models.plan import CHANNELS
 from lanesmith.planner.model import Planner, signal_and_noise
+from lanesmith.representation.plan import CHANNELS
 
 STEPS = 5
 # The music mostly settles how busy a bar is, so those channels stay near their likeliest values.

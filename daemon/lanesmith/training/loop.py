@@ -1,4 +1,4 @@
-"""The training loop: runs one lesson for a given time, and can be killed and resumed."""
+"""The training loop: runs one task for a given time, and can be killed and resumed."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from safetensors.torch import load, save
 from torch import nn
 
 from lanesmith.charting.targets import Progress
-from lanesmith.models.device import low_precision, moved
-from lanesmith.training.lesson import Lesson
+from lanesmith.networks.device import low_precision, moved
 from lanesmith.training.optimisers import optimisers_for
+from lanesmith.training.tasks.task import Task
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import replace_file
 
@@ -58,21 +58,21 @@ def _load_checkpoint(path: Path, model: nn.Module, optimisers: Sequence[Any]) ->
         raise InputError(f"{path}: can't be resumed; delete it to train this part again") from error
 
 
-def held_out_losses(lesson: Lesson, device: torch.device) -> dict[str, float]:
+def held_out_losses(task: Task, device: torch.device) -> dict[str, float]:
     """Mean losses on songs that are never trained on; always the same batches."""
     totals, rng = Counter[str](), np.random.default_rng(0)
-    batches = min(12, 2 * len(lesson.corpus.held_out)) if lesson.has_data(True) else 0
-    lesson.to(device).eval()
+    batches = min(12, 2 * len(task.corpus.held_out)) if task.has_data(True) else 0
+    task.to(device).eval()
     with torch.no_grad(), low_precision(device):
         for _ in range(batches):
-            losses = lesson(moved(lesson.batch(rng, True), device))
+            losses = task(moved(task.batch(rng, True), device))
             totals.update({name: loss.item() / batches for name, loss in losses.items()})
-    lesson.train()
+    task.train()
     return dict(totals)
 
 
-def run_lesson(
-    lesson: Lesson,
+def run_task(
+    task: Task,
     accelerator: Accelerator,
     seconds: float,
     learning_rate: float,
@@ -83,22 +83,22 @@ def run_lesson(
 ) -> int:
     """Trains until `seconds` are spent, counting those in `checkpoint`. Returns the steps taken."""
     device = accelerator.device
-    lesson.to(device).train()
-    optimisers = optimisers_for(lesson.model, lesson.weight_decay, device)
+    task.to(device).train()
+    optimisers = optimisers_for(task.model, task.weight_decay, device)
     step, spent = 0, 0.0
     if checkpoint.exists():
-        step, spent = _load_checkpoint(checkpoint, lesson.model, optimisers)
+        step, spent = _load_checkpoint(checkpoint, task.model, optimisers)
         on_resume(step)
-    shared = accelerator.prepare(lesson)
+    shared = accelerator.prepare(task)
     rng = np.random.default_rng([step, accelerator.process_index])
     clock, saved_at, recent = time.monotonic(), spent, dict[str, float]()
     while spent < seconds:
         step += 1
         schedule = min(1, step / _WARM_UP_STEPS, (1 - spent / seconds) / _DECAY_SHARE + 0.01)
         with low_precision(device):
-            losses = shared(moved(lesson.batch(rng, False), device))
+            losses = shared(moved(task.batch(rng, False), device))
         accelerator.backward(sum(losses.values()))
-        is_finite = nn.utils.clip_grad_norm_(lesson.model.parameters(), 1.0).isfinite()
+        is_finite = nn.utils.clip_grad_norm_(task.model.parameters(), 1.0).isfinite()
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = learning_rate * schedule
             if is_finite:
@@ -113,7 +113,7 @@ def run_lesson(
         is_due = min(_CHECKPOINT_SECONDS, seconds / 4) < spent - saved_at and spent < seconds
         if is_due and accelerator.is_main_process:
             saved_at = spent
-            _save_checkpoint(checkpoint, lesson.model, optimisers, step, spent)
+            _save_checkpoint(checkpoint, task.model, optimisers, step, spent)
             on_checkpoint(step, recent)
     accelerator.free_memory()
     return step

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from lanesmith.models.device import has_fast_bfloat16
+from lanesmith.networks.device import has_fast_bfloat16
 
 _NARROWEST_MATRIX = 48
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lanesmith.models.store import PARTS, SHIPPED, part_file
+from lanesmith.networks.model_folder import PARTS, SHIPPED, part_file
+from lanesmith.training.output_dir import EXTRA_PARTS
 from lanesmith.training.sizes import SIZES
-from lanesmith.training.workshop import EXTRA_PARTS
 from lanesmith_osu.errors import InputError
 
 FINE_TUNING_RATE = 0.3
@@ -17,7 +17,7 @@ _LONGEST_MINUTES, _HIGHEST_RATE = 60 * 24 * 365, 3
 
 
 @dataclass(frozen=True)
-class Course:
+class RunRequest:
     songs: Path
     cache: Path
     minutes: float

@@ -8,9 +8,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QSystemTrayIcon
 
-from lanesmith.tray import errands, look
+from lanesmith.tray import actions, theme
+from lanesmith.tray.actions import Outcome
 from lanesmith.tray.browser import open_editor
-from lanesmith.tray.errands import Outcome
 from lanesmith.tray.instance import Order
 from lanesmith.tray.jobs import Activity, Job, Jobs
 from lanesmith.tray.link import Link, Snapshot
@@ -35,7 +35,7 @@ class Controller(QObject):
         self.jobs = Jobs(self.link.open_client)
         self.menu = Menu()
         self.window = Window(self.link, self.menu)
-        self.icon = QSystemTrayIcon(look.icon(), self)
+        self.icon = QSystemTrayIcon(theme.icon(), self)
         self.icon.setContextMenu(self.menu)
         self._settings_dialog: SettingsDialog | None = None
         self._welcomed = Preferences.load().welcomed
@@ -93,16 +93,16 @@ class Controller(QObject):
         failure = "No difficulties were made"
         for source in sources:
             if isinstance(source, Path):
-                errand = partial(errands.generate, source=source, difficulties=difficulties)
-                self.jobs.add(Job(source.name, errand, failure, source.parent))
+                action = partial(actions.generate, source=source, difficulties=difficulties)
+                self.jobs.add(Job(source.name, action, failure, source.parent))
             else:
                 assert source == IN_GAME
                 game = self.link.snapshot.game
-                errand = partial(errands.generate_selected, difficulties=difficulties)
-                self.jobs.add(Job(game.label if game else "", errand, failure, self._songs))
+                action = partial(actions.generate_selected, difficulties=difficulties)
+                self.jobs.add(Job(game.label if game else "", action, failure, self._songs))
 
     def regenerate(self) -> None:
-        section = errands.copied_section(QApplication.clipboard().text())
+        section = actions.copied_section(QApplication.clipboard().text())
         if section is None:
             self.announce(Outcome("No section is on the clipboard", COPY_FIRST, failed=True))
             return
@@ -113,13 +113,13 @@ class Controller(QObject):
             if not name:
                 return
             chart = Path(name)
-        errand = partial(errands.regenerate, section=section, chart=chart)
-        self.jobs.add(Job("The copied section", errand, "Nothing was regenerated", self._songs))
+        action = partial(actions.regenerate, section=section, chart=chart)
+        self.jobs.add(Job("The copied section", action, "Nothing was regenerated", self._songs))
 
     def undo(self) -> None:
         if change := self.link.snapshot.last_change:
-            errand = partial(errands.undo, change=change.id)
-            self.jobs.add(Job("Undo", errand, "Nothing was undone", self._songs))
+            action = partial(actions.undo, change=change.id)
+            self.jobs.add(Job("Undo", action, "Nothing was undone", self._songs))
 
     def set_auto_fill(self, on: bool) -> None:
         self.link.ask(
@@ -148,7 +148,7 @@ class Controller(QObject):
         elif not self.window.isActiveWindow():
             icons = QSystemTrayIcon.MessageIcon
             kind = icons.Warning if outcome.failed else icons.Information
-            title, text = map(look.without_markup, (outcome.title, outcome.text))
+            title, text = map(theme.without_markup, (outcome.title, outcome.text))
             self.icon.showMessage(title, text, kind, NOTIFICATION_MS)
 
     @property
@@ -180,18 +180,18 @@ class Controller(QObject):
     def _show_activity(self, activity: Activity | None) -> None:
         self.menu.show_activity(activity)
         self.window.show_activity(activity)
-        self.icon.setIcon(look.icon(activity.fraction if activity else None))
+        self.icon.setIcon(theme.icon(activity.fraction if activity else None))
         doing = f": {activity.label}, {activity.fraction:.0%}" if activity else ""
-        self.icon.setToolTip(look.without_markup(f"Lanesmith{doing}"))
+        self.icon.setToolTip(theme.without_markup(f"Lanesmith{doing}"))
 
     def _show_failure(self, message: str) -> None:
         self.menu.show_snapshot(self.link.snapshot)  # takes back a tick that didn't hold
         self.announce(Outcome("That didn't work", message, failed=True))
 
     def _show_auto_filled(self, filled: AutoFilled) -> None:
-        text = f"Auto-fill added {errands.counted(len(filled.paths), 'difficulty')}."
+        text = f"Auto-fill added {actions.counted(len(filled.paths), 'difficulty')}."
         self.announce(
-            Outcome(filled.folder.name, f"{text}\n{errands.PRESS_F5}", place=filled.folder)
+            Outcome(filled.folder.name, f"{text}\n{actions.PRESS_F5}", place=filled.folder)
         )
 
     def _check_browser(self, unopened: str | None) -> None:

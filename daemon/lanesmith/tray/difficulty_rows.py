@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lanesmith.tray import look
+from lanesmith.tray import theme
 from lanesmith_protocol.values import Difficulty, Preset, Style
 
 MAX_ROWS = 64
@@ -24,7 +24,7 @@ PRESETS = {"Typical": None} | {
 AXES = {
     "ln": ("Long notes", "Notes that are held"),
     "inverse": ("Inverse", "Long notes that last nearly until the lane's next note"),
-    "short_ln": ("Short holds", "Long notes that are brief"),
+    "short_ln": ("Short holds", "Long notes that are spec"),
     "jack": ("Jacks", "Notes that quickly repeat a lane"),
     "delay": ("Delay", "Rows so close together that they read as a broken chord"),
     "chords": ("Chords", "Rows with two or more notes"),
@@ -38,8 +38,8 @@ class AxisControl:
         name, meaning = AXES[axis]
         self.box = QCheckBox(name)
         self.box.setToolTip(meaning)
-        self.slider = look.slider(name, 0, 100)
-        self._value = look.label("", "hint")
+        self.slider = theme.slider(name, 0, 100)
+        self._value = theme.label("", "hint")
         self._value.setFixedWidth(40)
         self.slider.setValue(round(100 * (0.3 if share is None else share)))
         self.box.setChecked(share is not None)
@@ -65,11 +65,11 @@ class DifficultyRow(QWidget):
     def __init__(self, difficulty: Difficulty) -> None:
         super().__init__()
         self._base = difficulty  # keeps what has no control here, such as example charts
-        self.keys = look.choice(
+        self.keys = theme.choice(
             "Keys", {f"{keys}K": keys for keys in range(4, 10)}, difficulty.keys
         )
 
-        self._slider = look.slider("Stars", 10, 100)
+        self._slider = theme.slider("Stars", 10, 100)
         self._slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.stars = QDoubleSpinBox(minimum=1, maximum=10, singleStep=0.1, suffix=" ★")
         self.stars.setAccessibleName("Stars")
@@ -80,24 +80,24 @@ class DifficultyRow(QWidget):
         self.stars.valueChanged.connect(self._show_stars)
         self._slider.valueChanged.connect(lambda tenths: self.stars.setValue(tenths / 10))
 
-        self.preset = look.choice("Style", PRESETS, difficulty.preset)
+        self.preset = theme.choice("Style", PRESETS, difficulty.preset)
 
         panel = QWidget()
         grid = QGridLayout(panel)
         grid.setContentsMargins(8, 2, 0, 8)
         shares = (difficulty.style or Style()).model_dump()
         self.axes = {axis: AxisControl(axis, shares[axis], grid, i) for i, axis in enumerate(AXES)}
-        self.tune = look.button("Tune")
+        self.tune = theme.button("Tune")
         self.tune.setCheckable(True)
         self.tune.setToolTip("Set the style's shares one by one")
         self.tune.toggled.connect(panel.setVisible)
-        self.remove = look.button("×", lambda: self.removal_asked.emit(self), "quiet")
+        self.remove = theme.button("×", lambda: self.removal_asked.emit(self), "quiet")
         self.remove.setAccessibleName("Remove this difficulty")
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         controls = (self.keys, self._slider, self.stars, self.preset, self.tune, self.remove)
-        layout.addLayout(look.row(*controls))
+        layout.addLayout(theme.row(*controls))
         layout.addWidget(panel)
         panel.hide()
         self.tune.setChecked(any(share is not None for share in shares.values()))
@@ -125,7 +125,7 @@ class DifficultyRow(QWidget):
         self._slider.blockSignals(True)
         self._slider.setValue(round(stars * 10))
         self._slider.blockSignals(False)
-        fill = f"QSlider::sub-page:horizontal {{ background: {look.star_colour(stars)}; }}"
+        fill = f"QSlider::sub-page:horizontal {{ background: {theme.star_colour(stars)}; }}"
         self._slider.setStyleSheet(fill)
 
 

@@ -1,4 +1,4 @@
-"""Runs errands one after another off the interface's thread, with progress and cancel."""
+"""Runs actions one after another off the interface's thread, with progress and cancel."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from lanesmith.tray.errands import Daemon, Outcome, R, without_folders
+from lanesmith.tray.actions import Daemon, Outcome, R, without_folders
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.client import Client, OnProgress
 from lanesmith_protocol.errors import Cancelled, DaemonUnavailable, LanesmithError
@@ -24,7 +24,7 @@ EXPECTED_ERRORS = (InputError, LanesmithError, OSError)
 @dataclass(frozen=True)
 class Job:
     label: str
-    errand: Callable[[Daemon], Outcome]
+    action: Callable[[Daemon], Outcome]
     failure: str  # the title if it fails
     folder: Path | None = None  # needn't be spelt out in an error
 
@@ -98,7 +98,7 @@ class Jobs(QObject):
     def _run(self, job: Job, session: _Session) -> None:
         try:
             with self._connect() as session.client:
-                outcome = job.errand(session)
+                outcome = job.action(session)
         except Cancelled:
             outcome = Outcome("Cancelled", "Nothing was written.")
         except EXPECTED_ERRORS as error:

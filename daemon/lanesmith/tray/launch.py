@@ -19,7 +19,7 @@ def launch(order: Order) -> None:
         return
 
     from lanesmith.tray.controller import Controller
-    from lanesmith.tray.look import dress
+    from lanesmith.tray.theme import dress
 
     assert isinstance(app, QApplication)
     app.setQuitOnLastWindowClosed(False)

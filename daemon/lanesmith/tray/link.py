@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 
 from lanesmith.instance import is_locked
 from lanesmith.launching import ensure_daemon
-from lanesmith.service.settings import load_settings
+from lanesmith.settings import load_settings
 from lanesmith.tray.jobs import EXPECTED_ERRORS
 from lanesmith_osu import lazer, tosu
 from lanesmith_osu.errors import InputError

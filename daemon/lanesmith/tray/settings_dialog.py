@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from lanesmith.service.settings import ensure_settings_file
-from lanesmith.tray import look
+from lanesmith.settings import ensure_settings_file
+from lanesmith.tray import theme
 from lanesmith.tray.link import Link
 from lanesmith.tray.preferences import Preferences
 from lanesmith_osu import lazer
@@ -55,10 +55,10 @@ class SettingsDialog(QDialog):
         self.prefer_lazer = QCheckBox("Send new songs to osu!lazer")
         self.prefer_lazer.setChecked(Preferences.load().prefer_lazer)
         self.auto_fill = QCheckBox("Add my default difficulties to new mapsets")
-        self.device = look.choice("Device", DEVICES)
-        self.model = look.choice("Model", {"Built in": ""})
+        self.device = theme.choice("Device", DEVICES)
+        self.model = theme.choice("Model", {"Built in": ""})
         self.tosu = QLineEdit(placeholderText="Empty: don't ask which map is selected")
-        self.problem = look.label("", "problem", wrap=True)
+        self.problem = theme.label("", "problem", wrap=True)
         self.report = QPlainTextEdit(readOnly=True, placeholderText="Checking…")
         self.report.setMinimumHeight(190)
         self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -67,28 +67,28 @@ class SettingsDialog(QDialog):
 
         form = QFormLayout()
         form.setVerticalSpacing(10)
-        form.addRow("Songs folder", look.row(self.songs, look.button("Browse…", self._browse)))
+        form.addRow("Songs folder", theme.row(self.songs, theme.button("Browse…", self._browse)))
         form.addRow("", self.prefer_lazer)
         form.addRow("Auto-fill", self.auto_fill)
         form.addRow("Device", self.device)
         form.addRow("Model", self.model)
         form.addRow("tosu", self.tosu)
-        self.check = look.button("Check my setup", self._run_doctor, "quiet")
+        self.check = theme.button("Check my setup", self._run_doctor, "quiet")
         self._doctor.finished.connect(lambda: self.check.setEnabled(True))
-        file = look.button("Open the file", self._open_file, "quiet")
-        self.save = look.button("Save", self._save, "primary")
+        file = theme.button("Open the file", self._open_file, "quiet")
+        self.save = theme.button("Save", self._save, "primary")
         self.save.setDefault(True)
         self.save.setEnabled(False)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(18, 16, 18, 16)
         layout.setSpacing(12)
-        layout.addWidget(look.label(question or "Settings", "brand"))
+        layout.addWidget(theme.label(question or "Settings", "brand"))
         layout.addLayout(form)
         layout.addWidget(self.problem)
         layout.addWidget(self.report)
-        close = look.button("Cancel", self.reject)
-        layout.addLayout(look.row(self.check, file, None, close, self.save))
+        close = theme.button("Cancel", self.reject)
+        layout.addLayout(theme.row(self.check, file, None, close, self.save))
         self.report.hide()
         self.setMinimumWidth(560)
         link.ask(_fetch, self._show, self.problem.setText)

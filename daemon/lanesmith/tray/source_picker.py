@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lanesmith.tray import look
+from lanesmith.tray import theme
 from lanesmith.tray.link import Link, Snapshot
 from lanesmith_installer.entries import SOURCE_SUFFIXES
 from lanesmith_protocol.daemon import Library, LibraryPage, LibrarySet
@@ -86,12 +86,12 @@ class SourcePicker(QWidget):
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self._hint = look.label("", "hint")
-        files = look.button("File…", lambda: self.add(choose_files(self)))
-        folder = look.button("Folder…", lambda: self.add(choose_folder(self)))
+        self._hint = theme.label("", "hint")
+        files = theme.button("File…", lambda: self.add(choose_files(self)))
+        folder = theme.button("Folder…", lambda: self.add(choose_folder(self)))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(look.row(self.search, files, folder))
+        layout.addLayout(theme.row(self.search, files, folder))
         layout.addWidget(self.list)
         layout.addWidget(self._hint)
 
@@ -150,7 +150,7 @@ class SourcePicker(QWidget):
         for choice in choices:
             item = QTreeWidgetItem(self.list, [choice.name, choice.detail])
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            item.setForeground(1, QColor(look.ACCENT if choice in pinned else look.MUTED))
+            item.setForeground(1, QColor(theme.ACCENT if choice in pinned else theme.MUTED))
             item.setSelected(choice.source in selected)
         if (first := self.list.topLevelItem(0)) and not self.list.selectedItems():
             self.list.setCurrentItem(first)

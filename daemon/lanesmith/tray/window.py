@@ -15,9 +15,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QProgressBar, QVBoxLayout, QWidget
 
-from lanesmith.tray import look
+from lanesmith.tray import theme
+from lanesmith.tray.actions import Outcome, counted
 from lanesmith.tray.difficulty_rows import DifficultyRows, as_settings
-from lanesmith.tray.errands import Outcome, counted
 from lanesmith.tray.jobs import Activity
 from lanesmith.tray.link import Link, Snapshot
 from lanesmith.tray.source_picker import Source, SourcePicker
@@ -39,44 +39,46 @@ class Window(QWidget):
         self._defaults: list[Difficulty] = []
 
         logo = QLabel()
-        logo.setPixmap(look.icon().pixmap(32))
-        more = look.button("Menu")
+        logo.setPixmap(theme.icon().pixmap(32))
+        more = theme.button("Menu")
         more.setMenu(menu)
-        self._device = look.label("", "hint")
+        self._device = theme.label("", "hint")
         self.picker = SourcePicker(link)
         self.rows = DifficultyRows()
-        self.add = look.button("+ Add", self.rows.add_harder, "quiet")
-        self.save = look.button("Save as defaults", self._save_defaults, "quiet")
+        self.add = theme.button("+ Add", self.rows.add_harder, "quiet")
+        self.save = theme.button("Save as defaults", self._save_defaults, "quiet")
         self.save.setToolTip("The tray's menu, the file manager and auto-fill will make these")
 
         self._card = QFrame()
         self._card.setObjectName("card")
-        self.title = look.label("", "title", wrap=True)
-        self.text = look.label("", wrap=True)
+        self.title = theme.label("", "title", wrap=True)
+        self.text = theme.label("", wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._reveal = look.button("Open folder", self._open_folder)
+        self._reveal = theme.button("Open folder", self._open_folder)
         words = QVBoxLayout()
         words.addWidget(self.title)
         words.addWidget(self.text)
-        card = look.row(words, self._reveal)
+        card = theme.row(words, self._reveal)
         card.setStretch(0, 1)
         self._card.setLayout(card)
 
-        self._doing = look.label("", "hint", wrap=True)
+        self._doing = theme.label("", "hint", wrap=True)
         self.progress = QProgressBar(textVisible=False)
-        self.cancel = look.button("Cancel", self.cancel_asked.emit)
-        self.generate = look.button("Generate", self._generate, "primary")
+        self.cancel = theme.button("Cancel", self.cancel_asked.emit)
+        self.generate = theme.button("Generate", self._generate, "primary")
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(18, 14, 18, 16)
         layout.setSpacing(10)
-        layout.addLayout(look.row(logo, look.label("Lanesmith", "brand"), None, self._device, more))
+        layout.addLayout(
+            theme.row(logo, theme.label("Lanesmith", "brand"), None, self._device, more)
+        )
         layout.addWidget(self.picker, 6)
-        layout.addLayout(look.row(look.label("Difficulties", "title"), None, self.add, self.save))
+        layout.addLayout(theme.row(theme.label("Difficulties", "title"), None, self.add, self.save))
         layout.addWidget(self.rows, 5)
         layout.addWidget(self._card)
         layout.addWidget(self.progress)
-        bottom = look.row(self._doing, self.cancel, self.generate)
+        bottom = theme.row(self._doing, self.cancel, self.generate)
         bottom.setStretch(0, 1)
         layout.addLayout(bottom)
         self._card.hide()
@@ -115,7 +117,7 @@ class Window(QWidget):
         self.title.setText(outcome.title)
         self.text.setText(outcome.text)
         self._reveal.setVisible(outcome.place is not None)
-        edge = look.FAILURE if outcome.failed else look.SUCCESS
+        edge = theme.FAILURE if outcome.failed else theme.SUCCESS
         self._card.setStyleSheet(f"#card {{ border-left-color: {edge}; }}")
         self._card.show()
 

@@ -1,0 +1,1 @@
+"""What makes a chart faulty, or at odds with the ranking guidelines."""

@@ -1,1 +1,0 @@
-"""What the Planner and the Noter share: layers, tokens and weight files."""

@@ -1,0 +1,1 @@
+"""What every network shares: layers, devices and weights files."""

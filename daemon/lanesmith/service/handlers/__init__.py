@@ -1,0 +1,1 @@
+"""What answers each request, whichever client sent it."""

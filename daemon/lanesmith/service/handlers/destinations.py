@@ -1,0 +1,129 @@
+"""Where new charts go: the source's own set, another folder, or an .osz."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from pathlib import Path
+from typing import NamedTuple
+
+from lanesmith.service.history.change import Change
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.files import explained, find_file, names_in
+from lanesmith_osu.lazer import refuse_store
+from lanesmith_osu.names import folded, numbered, set_folder_name
+from lanesmith_osu.osz import pack_osz
+from lanesmith_osu.song import Song
+from lanesmith_osu.writing import Draft, Saved
+
+ARCHIVE_SUFFIX = ".osz"
+
+
+class Media(NamedTuple):
+    """What a set of its own needs besides its charts."""
+
+    audio: bytes | None = None
+    background: bytes | None = None
+
+
+def check_writable(folder: Path) -> None:
+    """Refuses, before the slow work, a folder that can't be written to or made."""
+    with explained(folder, "written"):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            folder.stat()  # names any other fault of the path, such as a link to itself
+        refuse_store(folder)
+        existing = next((each for each in (folder, *folder.parents) if each.exists()), None)
+        if existing is None or not existing.is_dir():
+            cause = f"{existing} is a file" if existing else "there is no such drive"
+            raise InputError(f"{folder}: can't be written: {cause}")
+        if os.name == "nt":  # os.access knows nothing of Windows' permissions
+            flags = os.O_CREAT | os.O_WRONLY | os.O_TEMPORARY  # type: ignore[attr-defined]
+            os.close(os.open(existing / f".lanesmith-{os.getpid()}.probe", flags))
+        elif not os.access(existing, os.W_OK | os.X_OK):
+            raise InputError(f"{folder}: can't be written: the folder is read-only")
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    with explained(path, "read"):
+        return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+
+
+def _place(change: Change, wanted: Path, data: bytes) -> tuple[Path, bool]:
+    """The first such name that is free or has these bytes already, and whether it was free."""
+    taken = {folded(name): wanted.with_name(name) for name in names_in(wanted.parent)}
+    for path in numbered(wanted):
+        existing = taken.get(folded(path.name))
+        if existing is None:
+            break
+        if _holds(existing, data):
+            return existing, False
+    change.create(path, data)
+    return path, True
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    is_archive: bool = False
+    is_parent: bool = False  # `path` is the folder in which the new set gets a name of its own
+    in_set: bool = False
+
+    @classmethod
+    def choose(
+        cls, own_set: Path | None, out: Path | None, parent: Path, archive: bool
+    ) -> Destination:
+        """`out` if given, else the source's own set, else a new set in `parent`."""
+        if out and out.suffix.lower() == ARCHIVE_SUFFIX and not out.is_dir():
+            check_writable(out.parent)
+            return cls(out, is_archive=True)
+        folder = out or own_set
+        if archive or folder is None:
+            check_writable(out or parent)
+            return cls(out or parent, is_archive=archive, is_parent=True)
+        check_writable(folder)
+        return cls(folder, in_set=own_set is not None and own_set.resolve() == folder.resolve())
+
+    def plan(
+        self, change: Change, song: Song, media: Media, drafts: Callable[[Song], Sequence[Draft]]
+    ) -> tuple[Path, list[Saved]]:
+        """Adds the files to `change`. Returns the folder or archive, and where each chart went."""
+        name = set_folder_name(song.artist, song.title)
+        if self.is_archive:
+            # Under the set's own name, stable would unpack it over the installed set.
+            wanted = self.path / f"{name} (Lanesmith).osz" if self.is_parent else self.path
+            return _plan_archive(change, wanted, song, media, drafts(song))
+        folder = _folder_for(self.path / name, song, media) if self.is_parent else self.path
+        if media.audio is not None:
+            audio, _ = _place(change, folder / song.audio_filename, media.audio)
+            song = replace(song, audio_filename=audio.name)
+        if media.background is not None:
+            background, _ = _place(change, folder / song.background, media.background)
+            song = replace(song, background=background.name)
+        return folder, [change.add_chart(draft, folder, generated=True) for draft in drafts(song)]
+
+
+def _folder_for(wanted: Path, song: Song, media: Media) -> Path:
+    """A free name, or the folder that an earlier request made for this very audio."""
+
+    def suits(folder: Path) -> bool:
+        audio = find_file(folder, song.audio_filename)
+        return not folder.exists() or bool(audio and _holds(audio, media.audio or b""))
+
+    others = (wanted.with_name(f"{wanted.name} ({number})") for number in count(2))
+    return next(filter(suits, chain([wanted], others)))
+
+
+def _plan_archive(
+    change: Change, wanted: Path, song: Song, media: Media, drafts: Sequence[Draft]
+) -> tuple[Path, list[Saved]]:
+    inside = Change()
+    charts = [inside.add_chart(draft, wanted, generated=False) for draft in drafts]
+    files = {chart.path.name: chart.data for chart in charts}
+    for name, data in zip((song.audio_filename, song.background), media, strict=True):
+        if data is not None:
+            files[name] = data
+    path, is_new = _place(change, wanted, pack_osz(files))
+    return path, [Saved(path, chart.data, is_new and chart.is_new) for chart in charts]

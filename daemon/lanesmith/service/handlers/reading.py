@@ -1,0 +1,126 @@
+"""The requests that look at charts and change nothing."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lanesmith.checks import guidelines
+from lanesmith.checks.problems import find_problems
+from lanesmith.representation.curves import plan_curves
+from lanesmith.representation.style_axes import measure_style
+from lanesmith.service.handlers.opening import from_triples, is_too_long, to_triples
+from lanesmith.service.handlers.recent import Recent
+from lanesmith.service.history.change import hash_of
+from lanesmith.service.history.file_store import FileStore
+from lanesmith_osu.beatmap import Beatmap
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.mapset import read_charts
+from lanesmith_osu.media import find_audio, find_background
+from lanesmith_osu.notes import Notes
+from lanesmith_osu.stars import star_rating
+from lanesmith_osu.timing import Timing
+from lanesmith_protocol.charts import (
+    Chart,
+    ChartSummary,
+    Measure,
+    Measures,
+    Problem,
+    ReadChart,
+    ReadSet,
+    SetContents,
+)
+
+MAX_REMEMBERED_BYTES = 16 * 2**20
+
+
+def _measures(beatmap: Beatmap, notes: Notes, stars: float) -> Measures:
+    try:
+        timing = beatmap.timing
+    except InputError as error:
+        message = str(error).removeprefix(f"{beatmap.name}: ")
+        problems = [Problem(kind="timing", message=message)]
+        if beatmap.is_mania:
+            problems += [Problem(**found._asdict()) for found in find_problems(notes, None, stars)]
+        return Measures(stars=stars, style={}, problems=problems, curves={})
+    if not beatmap.is_mania:
+        return Measures(stars=stars, style={}, problems=[], curves={})
+    found = find_problems(notes, timing, stars)
+    if timing.reds != tuple(beatmap.reds):
+        # A mapper may snap notes to red lines that we take for scroll effects.
+        also = {each[:3] for each in find_problems(notes, Timing(tuple(beatmap.reds)), stars)}
+        found = [each for each in found if each[:3] in also]
+    if len(notes):
+        found += guidelines.describe(notes, timing, stars)
+    return Measures(
+        stars=stars,
+        style=measure_style(notes, timing),
+        problems=[Problem(**each._asdict()) for each in sorted(found, key=lambda p: p.time_ms)],
+        curves={} if is_too_long(notes) else plan_curves(notes, timing),
+    )
+
+
+class Reading:
+    def __init__(self, files: FileStore) -> None:
+        self._files = files
+        self._read: Recent[bytes] = Recent(MAX_REMEMBERED_BYTES, len)
+
+    def remember(self, data: bytes) -> str:
+        """Keeps a file that a client may be editing, in case it changes or vanishes."""
+        self._read.get(hash := hash_of(data), lambda: data)
+        return hash
+
+    def as_read(self, path: Path, hash: str) -> Beatmap:
+        """The version with this hash if it is still known, or else the one on disk."""
+        data = self._read.peek(hash)
+        return Beatmap.read(path) if data is None else Beatmap.parse(data, path)
+
+    def _summary(self, beatmap: Beatmap) -> dict[str, Any]:
+        return {
+            "path": beatmap.path,
+            "version": beatmap.version,
+            "creator": beatmap.creator,
+            "mode": beatmap.mode,
+            "keys": beatmap.keys if beatmap.is_mania else None,
+            "stars": beatmap.stars,
+            "owner": self._files.owner(beatmap),
+        }
+
+    def read_set(self, request: ReadSet) -> SetContents:
+        folder = request.folder
+        beatmaps, errors = read_charts(folder)
+        if not beatmaps:
+            cause = "holds no .osu file" if folder.is_dir() else "no such folder"
+            raise errors[0] if errors else InputError(f"{folder}: {cause}")
+        charts = []
+        for beatmap in beatmaps:
+            with suppress(InputError):  # one broken file must not hide the others
+                charts.append(ChartSummary(**self._summary(beatmap)))
+        charts.sort(key=lambda chart: (chart.keys is None, chart.keys, chart.stars))
+        first = beatmaps[0]
+        return SetContents(
+            folder=folder, artist=first.artist, title=first.title, difficulties=charts
+        )
+
+    def read_chart(self, request: ReadChart) -> Chart:
+        beatmap = Beatmap.read(request.beatmap)
+        return Chart(
+            **self._summary(beatmap) | dict(_measures(beatmap, beatmap.notes, beatmap.stars)),
+            hash=self.remember(beatmap.data),
+            artist=beatmap.artist,
+            title=beatmap.title,
+            tags=beatmap.tags,
+            od=beatmap.number("OverallDifficulty", 5),
+            hp=beatmap.number("HPDrainRate", 5),
+            preview_ms=beatmap.preview_ms,
+            has_audio=find_audio(beatmap) is not None,
+            has_background=find_background(beatmap) is not None,
+            timing=list(beatmap.timing.reds) if beatmap.has_timing else [],
+            notes=to_triples(beatmap.notes) if beatmap.is_mania else [],
+        )
+
+    def measure(self, request: Measure) -> Measures:
+        beatmap = Beatmap.read(request.beatmap)
+        notes = from_triples(beatmap, request.notes)
+        return _measures(beatmap, notes, star_rating(notes))

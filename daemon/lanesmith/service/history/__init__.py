@@ -1,0 +1,1 @@
+"""Whose file is whose, and how each change is taken back."""

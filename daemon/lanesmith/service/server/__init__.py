@@ -1,0 +1,1 @@
+"""The daemon: its port, its clients and its job queue."""

@@ -1,0 +1,229 @@
+"""The running daemon: its jobs, library and settings, and which of them answers each method."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from websockets.asyncio.server import ServerConnection
+
+from lanesmith.charting.targets import Progress
+from lanesmith.service.handlers import filling
+from lanesmith.service.handlers.dispatch import Handlers
+from lanesmith.service.library.index import Library
+from lanesmith.service.library.watcher import Watcher
+from lanesmith.service.server.auto_fill import AutoFill
+from lanesmith.service.server.connection import Connection
+from lanesmith.service.server.jobs import JobQueue, Rank, as_protocol_error
+from lanesmith.service.server.priority import PlayMonitor
+from lanesmith.service.server.web import is_token
+from lanesmith.settings import ensure_settings_file, load_settings, update_settings
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.lazer import refuse_store
+from lanesmith_protocol import PROTOCOL_VERSION
+from lanesmith_protocol import daemon as messages
+from lanesmith_protocol.errors import Unauthorized, VersionMismatch
+from lanesmith_protocol.tickets import TicketDesk
+from lanesmith_protocol.values import Empty, Request, Result
+
+log = logging.getLogger(__name__)
+
+READ_SETTINGS_EVERY_S = 1.0
+SEEK_SONGS_EVERY = 30  # readings of the settings, while osu! hasn't been found
+
+
+class Daemon:
+    """Lives on the event loop. Whatever takes time runs on other threads."""
+
+    def __init__(self, token: str, songs: Path | None) -> None:
+        self.settings = load_settings()
+        self.stopping = asyncio.Event()
+        self._token, self._tickets = token, TicketDesk(token)
+        self._version = version("lanesmith")
+        self._loop = asyncio.get_running_loop()
+        self._connections: set[Connection] = set()
+        self._handlers = Handlers()
+        self._jobs = JobQueue(PlayMonitor(lambda: self.settings.tosu_address()).is_playing)
+        self._problems: dict[str, str] = {}
+        self._watcher: Watcher | None = None
+        self._auto_fill: AutoFill | None = None
+        self._given_songs = songs  # holds until the setting is changed
+        self._follow_songs()
+
+    async def run(self) -> None:
+        """Until `stopping` is set."""
+        self._jobs.submit("", lambda _: self._handlers.files.recover())
+        self._jobs.submit("", self._warm_up)
+        follower = asyncio.create_task(self._follow_settings())
+        await self.stopping.wait()
+        follower.cancel()
+        self._leave_songs()
+        await asyncio.to_thread(self._jobs.close)
+        await asyncio.gather(*(each.finish_answers() for each in self._connections))
+
+    async def serve(self, socket: ServerConnection) -> None:
+        connection = Connection(socket, self._dispatch, self._jobs)
+        self._connections.add(connection)
+        try:
+            await connection.serve()
+        finally:
+            self._connections.remove(connection)
+
+    async def _dispatch(self, request: Request[Any], client: Connection, id: object) -> Result:
+        match request:
+            case messages.Hello():
+                return self._greet(request, client)
+            case messages.Status():
+                return self._status()
+            case messages.Cancel():
+                by_id = request.id is not None and client.cancel(request.id)
+                by_number = request.job is not None and self._jobs.cancel(request.job)
+                return messages.CancelOutcome(cancelled=by_id or by_number)
+            case messages.Shutdown():
+                self.stopping.set()
+                return Empty()
+            case messages.GetSettings():
+                return await self._current_settings()
+            case messages.SetSettings():
+                await asyncio.to_thread(partial(update_settings, **request.changes))
+                return await self._current_settings()
+            case messages.Library():
+                return await asyncio.to_thread(self._search, request)
+            case messages.Fill():
+                run = filling.FillRun(self._in_our_songs(request), self._handlers, self._jobs.cores)
+                return await client.run_job(id, "Fill the library", run, run.rank)
+            case messages.Clean():
+                work = partial(filling.clean, self._in_our_songs(request), self._handlers)
+                return await client.run_job(id, "Clean the library", work, Rank.PERSON)
+        if request.is_job:
+            handle = partial(self._handlers.handle, request)
+            return await client.run_job(id, _label(request), handle, Rank.PERSON)
+        return await asyncio.to_thread(self._handlers.handle, request)
+
+    def _greet(self, hello: messages.Hello, client: Connection) -> messages.Welcome:
+        by_ticket = self._tickets.redeem(hello.token)
+        if not (by_ticket or is_token(hello.token, self._token)):
+            raise Unauthorized("The token is wrong. It is in Lanesmith's daemon.json.")
+        if hello.protocol != PROTOCOL_VERSION:
+            raise VersionMismatch(f"The daemon speaks version {PROTOCOL_VERSION} of the protocol.")
+        client.greeted = True
+        return messages.Welcome(version=self._version, token=self._token if by_ticket else None)
+
+    def _status(self) -> messages.DaemonState:
+        device, model = self._handlers.loaded or (None, None)
+        if device:
+            self._problems.pop("model", None)
+        watcher = self._watcher
+        problems = [*self._problems.values(), watcher.problem if watcher else None]
+        return messages.DaemonState(
+            version=self._version,
+            pid=os.getpid(),
+            device=device,
+            model=model,
+            songs=watcher.library.songs if watcher else None,
+            sets=watcher.library.count() if watcher and not watcher.problem else 0,
+            indexing=bool(watcher and watcher.indexing),
+            auto_fill=self.settings.auto_fill,
+            paused=self._jobs.paused,
+            jobs=self._jobs.states(),
+            problems=list(filter(None, problems)),
+        )
+
+    def _search(self, request: messages.Library) -> messages.LibraryPage:
+        watcher = self._watcher
+        indexing = bool(watcher and watcher.indexing)
+        sets, total = watcher.library.search(request) if watcher else ([], 0)
+        return messages.LibraryPage(sets=sets, total=total, indexing=indexing)
+
+    def _in_our_songs(self, request: Any) -> Any:
+        return request.model_copy(update={"songs": request.songs or self._given_songs})
+
+    async def _current_settings(self) -> messages.CurrentSettings:
+        path = await asyncio.to_thread(ensure_settings_file)
+        self._apply_settings()
+        return messages.CurrentSettings(settings=self.settings, path=path)
+
+    async def _follow_settings(self) -> None:
+        while True:
+            for _ in range(SEEK_SONGS_EVERY):
+                await asyncio.sleep(READ_SETTINGS_EVERY_S)
+                try:
+                    self._apply_settings()
+                    self._problems.pop("settings", None)
+                except (InputError, OSError) as error:  # the last good settings stay
+                    self._note_problem("settings", error)
+            if self._watcher is None:
+                self._follow_songs()
+
+    def _apply_settings(self) -> None:
+        before, now = self.settings, load_settings()
+        if now == before:
+            return
+        if self._auto_fill:
+            self._auto_fill.note_setting(now.auto_fill)
+        self.settings = now
+        if now.songs != before.songs:
+            self._given_songs = None
+            self._follow_songs()
+        if (now.model, now.device) != (before.model, before.device):
+            self._jobs.submit("", self._warm_up)
+        self._broadcast(messages.SettingsChanged(settings=now))
+
+    def _leave_songs(self) -> None:
+        if self._watcher and self._auto_fill:
+            self._watcher.stop()
+            self._auto_fill.stop()
+        self._watcher = self._auto_fill = None
+
+    def _follow_songs(self) -> None:
+        self._leave_songs()
+        songs = self._given_songs or self.settings.songs_folder()
+        if songs is None:
+            return
+        try:
+            refuse_store(songs)
+            library = Library(songs)
+            auto_fill = AutoFill(library, self._handlers, self._jobs, self._broadcast)
+            auto_fill.note_setting(self.settings.auto_fill)
+        except (InputError, OSError) as error:
+            return self._note_problem("library", error)
+        self._problems.pop("library", None)
+        on_change = partial(self._broadcast, messages.LibraryChanged())
+        self._auto_fill = auto_fill
+        self._watcher = Watcher(library, self._jobs.is_quiet, on_change, auto_fill.consider)
+        self._watcher.start()
+
+    def _warm_up(self, _: Progress) -> None:
+        try:
+            self._handlers.warm_up()
+        except Exception as error:  # noqa: BLE001 - a job's boundary; `status` reports it
+            self._loop.call_soon_threadsafe(self._note_problem, "model", error)
+        else:
+            log.info("The models are ready: %s", self._handlers.loaded)
+
+    def _note_problem(self, topic: str, error: Exception) -> None:
+        message = str(as_protocol_error(error))
+        if self._problems.get(topic) != message:
+            log.warning("%s", message)
+        self._problems[topic] = message
+
+    def _broadcast(self, notification: messages.Notification) -> None:
+        """From any thread."""
+
+        def send() -> None:
+            for connection in self._connections:
+                connection.notify(notification)
+
+        if not self.stopping.is_set():
+            self._loop.call_soon_threadsafe(send)
+
+
+def _label(request: Request[Any]) -> str:
+    action = request.method.replace("_", " ").capitalize()
+    subject = getattr(request, "source", None) or getattr(request, "beatmap", None)
+    return f"{action} {subject.name}" if subject else action

@@ -1,0 +1,1 @@
+"""From a Songs folder to cached examples."""
