@@ -25,7 +25,7 @@ def _ingredients(look: Look) -> list[Ingredient]:
 
 
 def _axes(look: Look) -> dict[str, float]:
-    return look.axes.model_dump(exclude_none=True) if look.style else {}
+    return look.style.model_dump(exclude_none=True) if look.style else {}
 
 
 class StyleReader:
