@@ -17,7 +17,7 @@ from pathlib import Path
 
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.client import Client
-from lanesmith_protocol.errors import BadInput, DaemonUnavailable
+from lanesmith_protocol.errors import DaemonUnavailable, StorageError
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon, snapshot
 
 WRITES = [
@@ -174,7 +174,7 @@ def fill_the_disk(root):
             try:
                 trial.write(*request)
                 outcomes["done"] += 1
-            except BadInput:
+            except StorageError:
                 outcomes["refused in one line"] += 1
                 assert snapshot(trial.songs) == before, f"a refused {kind} changed files"
             assert trial.call("status")["pid"]

@@ -14,7 +14,7 @@ from lanesmith_osu.files import replace_file
 from lanesmith_osu.installs import find_songs
 from lanesmith_protocol import home
 from lanesmith_protocol import settings as stored
-from lanesmith_protocol.errors import InvalidParams
+from lanesmith_protocol.errors import InvalidParams, error_from_os
 from lanesmith_protocol.messages import validate
 
 HEADING = "# Lanesmith's settings. A running daemon follows changes to this file.\n"
@@ -109,7 +109,7 @@ def _read(path: Path) -> str:
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise error_from_os(error, path) from None
 
 
 @lru_cache(maxsize=1)

@@ -1,8 +1,8 @@
-"""The errors that bad input raises."""
+"""The errors that reading and writing osu!'s files raise."""
 
+from lanesmith_protocol.errors import InputError, StorageError
 
-class InputError(Exception):
-    """Something that the user gave us can't be used. The message is one line, fit to show them."""
+__all__ = ["InputError", "KeysoundedError", "StorageError"]
 
 
 class KeysoundedError(InputError):

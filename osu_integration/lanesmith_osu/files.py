@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.names import folded
+from lanesmith_protocol.errors import error_from_os
 
 # On Windows, the game and virus scanners hold files open for moments.
 LOCK_WAITS_S = (0.02, 0.05, 0.1, 0.3, 0.5) if os.name == "nt" else ()
@@ -22,7 +23,7 @@ def explained(path: Path, action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path}: can't be {action}: {error.strerror or error}") from error
+        raise error_from_os(error, f"{path}: can't be {action}") from error
 
 
 def read_file(path: Path, limit: int) -> bytes:

@@ -1,7 +1,8 @@
-"""What a request can fail with. Each message is one line, fit to show a player."""
+"""The one tree of Lanesmith's errors. Each message is one line, fit to show a player."""
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -12,7 +13,7 @@ class LanesmithError(Exception):
     code: ClassVar[int] = -32000
 
     def to_json(self) -> dict[str, Any]:
-        return {"code": self.code, "message": str(self), "data": {"type": type(self).__name__}}
+        return {"code": self.code, "message": str(self), "data": {"type": wire_name(self.code)}}
 
 
 class ParseError(LanesmithError):
@@ -51,10 +52,13 @@ class Unauthorized(LanesmithError):
     code = -32001
 
 
-class BadInput(LanesmithError):
-    """A file or folder can't be read, used or written."""
+class InputError(LanesmithError):
+    """Something that the user named can't be read, used or written."""
 
     code = -32002
+
+
+BadInput = InputError  # its name on the wire
 
 
 class Cancelled(LanesmithError):
@@ -87,7 +91,25 @@ class DaemonUnavailable(LanesmithError):
     code = -32007
 
 
+class StorageError(LanesmithError):
+    """The disk is full or failing, or a database of ours is broken. Other input would fail too."""
+
+    code = -32008
+
+
 ERRORS = {error.code: error for error in LanesmithError.__subclasses__()}
+_STORAGE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+
+
+def wire_name(code: int) -> str:
+    return "BadInput" if code == BadInput.code else ERRORS.get(code, LanesmithError).__name__
+
+
+def error_from_os(error: OSError, about: object = None) -> InputError | StorageError:
+    """Tells a fault of the disk from a fault of the path. `about` begins the message."""
+    parts = (about or error.filename, error.strerror or error)
+    kind = StorageError if error.errno in _STORAGE_FAULTS else InputError
+    return kind(": ".join(str(part) for part in parts if part))
 
 
 def error_from_json(error: Mapping[str, Any]) -> LanesmithError:

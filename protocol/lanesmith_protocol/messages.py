@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from lanesmith_protocol import PROTOCOL_VERSION, charts, daemon, making
-from lanesmith_protocol.errors import ERRORS, InvalidParams, MethodNotFound
+from lanesmith_protocol.errors import ERRORS, InvalidParams, MethodNotFound, wire_name
 from lanesmith_protocol.values import Request
 
 M = TypeVar("M", bound=BaseModel)
@@ -74,6 +74,6 @@ def json_schema() -> dict[str, Any]:
             for name, request in METHODS.items()
         },
         "notifications": {name: refs[model, "validation"] for name, model in NOTIFICATIONS.items()},
-        "errors": {error.__name__: code for code, error in ERRORS.items()},
+        "errors": {wire_name(code): code for code in ERRORS},
         **schema,
     }

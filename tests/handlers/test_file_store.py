@@ -12,7 +12,7 @@ import pytest
 from lanesmith.service.history import journal
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_osu.beatmap import Beatmap
-from lanesmith_osu.errors import InputError
+from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.writing import Song, new_difficulty
 from tests.helpers import HUMAN_CHART, make_mapset, snapshot
 
@@ -137,7 +137,7 @@ def test_a_full_disk_leaves_nothing_and_keeps_the_history(files, songs, mapset, 
         if next(writes, None) is None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="No space"):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(StorageError, match="No space"):
         patch.setattr(os, "fsync", fsync)
         with files.change("Too much") as change:
             for name in "abc":
@@ -217,5 +217,5 @@ def test_a_newer_releases_history_is_left_alone(files, mapset, home):
     add(files, mapset)
     with closing(sqlite3.connect(home / "history.sqlite3")) as database:
         database.execute("PRAGMA user_version = 99")
-    with pytest.raises(InputError, match="newer Lanesmith"):
+    with pytest.raises(StorageError, match="newer Lanesmith"):
         files.undo()

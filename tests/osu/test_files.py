@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lanesmith_osu import osz
-from lanesmith_osu.errors import InputError
+from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.files import create_file, replace_file
 from lanesmith_osu.names import chart_path, legal_name, numbered
 from lanesmith_osu.timestamps import format_timestamp, parse_time, parse_timestamp
@@ -50,7 +50,7 @@ def test_numbered_names():
 def test_a_full_disk_loses_and_leaves_nothing(tmp_path, monkeypatch, write):
     replace_file(tmp_path / "a", b"old")
     monkeypatch.setattr(os, "fsync", failing(errno.ENOSPC))
-    with pytest.raises(InputError, match="can't be written: No space"):
+    with pytest.raises(StorageError, match="can't be written: No space"):
         write(tmp_path / "a", b"new")
     assert contents(tmp_path) == {"a": b"old"}
 

@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 
 from lanesmith.cli.common import complain, say
-from lanesmith_osu.errors import InputError
 from lanesmith_protocol.errors import LanesmithError
 
 # Each has a register(app). The order is that of --help.
@@ -60,7 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         complain(error.format_message())
         return USAGE_ERROR
-    except (InputError, LanesmithError, OSError) as error:
+    except (LanesmithError, OSError) as error:
         complain(error)
         return 1
     except (typer.Abort, KeyboardInterrupt):

@@ -16,9 +16,8 @@ from lanesmith.service.handlers.generating import Generating
 from lanesmith.service.handlers.reading import Reading
 from lanesmith.service.handlers.rewriting import Rewriting
 from lanesmith.service.history.file_store import FileStore
-from lanesmith_osu.errors import InputError
 from lanesmith_protocol import charts, home, making
-from lanesmith_protocol.errors import BadInput, OutOfMemory
+from lanesmith_protocol.errors import OutOfMemory, error_from_os
 from lanesmith_protocol.values import Request, Result
 
 R = TypeVar("R", bound=Result)
@@ -92,11 +91,8 @@ class Handlers:
     def _typed_errors(self) -> Iterator[None]:
         try:
             yield
-        except InputError as error:
-            raise BadInput(str(error)) from error
         except OSError as error:
-            parts = (error.filename, error.strerror or error)
-            raise BadInput(": ".join(str(part) for part in parts if part)) from error
+            raise error_from_os(error) from error
         except (MemoryError, RuntimeError) as error:
             if isinstance(error, RuntimeError) and not any(
                 words in str(error).lower() for words in _OUT_OF_MEMORY

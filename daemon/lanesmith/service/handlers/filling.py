@@ -22,7 +22,7 @@ from lanesmith_osu.errors import InputError
 from lanesmith_osu.lazer import refuse_store
 from lanesmith_osu.summary import ChartSummary, SetSummary, summarise
 from lanesmith_protocol.daemon import Clean, Cleaned, Fill, Filled, Lack, Skipped
-from lanesmith_protocol.errors import Cancelled
+from lanesmith_protocol.errors import Cancelled, StorageError
 from lanesmith_protocol.making import Generate
 from lanesmith_protocol.values import Difficulty
 
@@ -130,7 +130,7 @@ class FillRun:
         total = len(self._lacking)
         for lack in self._lacking[self._done :]:
             if shutil.disk_usage(self._songs).free < LEAST_FREE_BYTES:
-                raise InputError(f"{self._songs}: the disk is full. Fill again to carry on.")
+                raise StorageError(f"{self._songs}: the disk is full. Fill again to carry on.")
 
             def report(fraction: float, _: str, name: str = lack.folder.name) -> None:
                 progress((self._done + fraction) / total, f"{self._done + 1} of {total}: {name}")
@@ -147,7 +147,7 @@ class FillRun:
                     self._run,
                 )
                 self._written += len(made)
-            except Cancelled:
+            except (Cancelled, StorageError):
                 raise
             except Exception as error:  # noqa: BLE001 - each set is a job of its own
                 reason = str(as_protocol_error(error))

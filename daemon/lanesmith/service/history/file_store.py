@@ -12,7 +12,7 @@ from filelock import FileLock
 from lanesmith.service.history.change import Change, hash_of, move, state_of
 from lanesmith.service.history.journal import FOLDER, Journal, Step
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
-from lanesmith_osu.errors import InputError
+from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.files import names_in, read_file
 from lanesmith_osu.media import chart_files
 from lanesmith_osu.writing import OUR_NAME, Draft
@@ -96,12 +96,12 @@ class FileStore:
                 move(write.step, write.new)
         except BaseException:
             for step, old, _ in reversed(change.writes):
-                with suppress(InputError):
+                with suppress(InputError, StorageError):
                     move(Step(step.path, step.after, step.before), old)
             raise
 
     def history(self, limit: int) -> list[charts.Change]:
-        with suppress(InputError):  # a full disk still lets the history be read
+        with suppress(StorageError):  # a full disk still lets the history be read
             self.recover()
         with self._journal() as journal:
             return journal.changes(limit)
@@ -120,7 +120,7 @@ class FileStore:
             for step in steps:
                 self._take_back(step, undone)
             # The files are back, so this must not fail; steps left pending are dropped later.
-            with suppress(InputError), self._journal() as journal:
+            with suppress(StorageError), self._journal() as journal:
                 journal.settle(forget=steps)
         return undone
 
@@ -173,7 +173,7 @@ class FileStore:
                 yield
             finally:
                 # On a full disk this fails, and the next change does it instead.
-                with suppress(InputError):
+                with suppress(StorageError):
                     self._settle()
 
     def _settle(self) -> None:
@@ -199,6 +199,6 @@ def _named(folder: Path, names: set[str], depth: int) -> Iterator[Path]:
 def _took_effect(step: Step) -> bool:
     try:
         state = state_of(step.path)
-    except InputError:
+    except (InputError, StorageError):
         return True  # can't tell, so keep what it may have replaced
     return state == step.after or (step.before is not None and state != step.before)

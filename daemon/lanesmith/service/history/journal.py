@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from lanesmith_osu.errors import InputError
+from lanesmith_osu.errors import StorageError
 from lanesmith_protocol.charts import Change
 
 FORMAT_VERSION = 1
@@ -62,13 +62,13 @@ class Journal:
             with closing(sqlite3.connect(file, timeout=_WAIT_S)) as database, database:
                 (version,) = database.execute("PRAGMA user_version").fetchone()
                 if version > FORMAT_VERSION:
-                    raise InputError(f"{file}: written by a newer Lanesmith; please update")
+                    raise StorageError(f"{file}: written by a newer Lanesmith; please update")
                 if version == 0:
                     database.executescript(_SCHEMA)
                 database.execute("PRAGMA foreign_keys = ON")
                 yield cls(database)
         except sqlite3.DatabaseError as error:
-            raise InputError(f"{file}: the undo history can't be used: {error}") from error
+            raise StorageError(f"{file}: the undo history can't be used: {error}") from error
 
     def mark_made(self, path: Path, hash: str, auto: bool) -> None:
         row = os.fsencode(path.name), hash, os.fsencode(path.parent), auto

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from lanesmith.service.library.folders import Listing, list_folder, signature_of, stamp_of
-from lanesmith_osu.errors import InputError
+from lanesmith_osu.errors import StorageError
 from lanesmith_osu.summary import ChartSummary, SetSummary, summarise
 from lanesmith_protocol import daemon, home
 
@@ -242,7 +242,7 @@ class Library:
             try:
                 return self._connect().execute(statement, values).fetchall()
             except sqlite3.OperationalError as error:  # such as a full disk
-                raise InputError(f"{self._file}: {error}") from error
+                raise StorageError(f"{self._file}: {error}") from error
             except sqlite3.DatabaseError:  # damaged, and it can all be read again
                 self.close()
                 for suffix in ("", "-wal", "-shm"):

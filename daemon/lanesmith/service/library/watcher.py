@@ -22,7 +22,7 @@ from watchdog.observers.api import BaseObserver
 from lanesmith.service.library.folders import OUR_TEMPORARY_FILES, signature_of, stamp_of
 from lanesmith.service.library.index import ROOT, Library
 from lanesmith.service.server import priority
-from lanesmith_osu.errors import InputError
+from lanesmith_protocol.errors import InputError, LanesmithError
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,8 @@ class Watcher(events.FileSystemEventHandler):
                 break
             except Exception as error:  # a job's boundary: a full disk must not end the watching
                 if self.problem != str(error):
-                    log.warning("Watching: %s", error, exc_info=not isinstance(error, InputError))
+                    expected = isinstance(error, LanesmithError)
+                    log.warning("Watching: %s", error, exc_info=not expected)
                 self.problem, self.indexing = str(error), False
             finally:
                 self.library.following = False

@@ -20,7 +20,7 @@ from lanesmith.settings import load_settings
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol import home
 from lanesmith_protocol.daemon import AutoFilled
-from lanesmith_protocol.errors import BadInput, Busy, Cancelled
+from lanesmith_protocol.errors import Busy, Cancelled, StorageError
 
 ON_SINCE = "auto_fill_since"
 GIVE_UP_AFTER_S = 24 * 3600  # until then a failed set is tried again whenever it changes
@@ -101,13 +101,13 @@ class AutoFill:
 
         try:
             paths = self._fill_unless_ours(name, report)
-        except (InputError, BadInput):
+        except InputError:
             if time.time() - (self._library.arrived_at(name) or 0) > GIVE_UP_AFTER_S:
                 self._library.dismiss_arrival(name)
             raise
         if paths:
             self._on_filled(AutoFilled(folder=folder, paths=paths))
-        with suppress(InputError):  # if the index can't note it, the set still lacks nothing
+        with suppress(StorageError):  # if the index can't note it, the set still lacks nothing
             self._library.dismiss_arrival(name)
 
     def _fill_unless_ours(self, name: str, progress: Progress) -> list[Path]:

@@ -23,11 +23,10 @@ from lanesmith.service.server.jobs import JobQueue, Rank, as_protocol_error
 from lanesmith.service.server.priority import PlayMonitor
 from lanesmith.service.server.web import is_token
 from lanesmith.settings import ensure_settings_file, load_settings, update_settings
-from lanesmith_osu.errors import InputError
 from lanesmith_osu.lazer import refuse_store
 from lanesmith_protocol import PROTOCOL_VERSION
 from lanesmith_protocol import daemon as messages
-from lanesmith_protocol.errors import Unauthorized, VersionMismatch
+from lanesmith_protocol.errors import LanesmithError, Unauthorized, VersionMismatch
 from lanesmith_protocol.tickets import TicketDesk
 from lanesmith_protocol.values import Empty, Request, Result
 
@@ -155,7 +154,7 @@ class Daemon:
                 try:
                     self._apply_settings()
                     self._problems.pop("settings", None)
-                except (InputError, OSError) as error:  # the last good settings stay
+                except (LanesmithError, OSError) as error:  # the last good settings stay
                     self._note_problem("settings", error)
             if self._watcher is None:
                 self._follow_songs()
@@ -190,7 +189,7 @@ class Daemon:
             library = Library(songs)
             auto_fill = AutoFill(library, self._handlers, self._jobs, self._broadcast)
             auto_fill.note_setting(self.settings.auto_fill)
-        except (InputError, OSError) as error:
+        except (LanesmithError, OSError) as error:
             return self._note_problem("library", error)
         self._problems.pop("library", None)
         on_change = partial(self._broadcast, messages.LibraryChanged())

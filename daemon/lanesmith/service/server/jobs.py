@@ -19,15 +19,14 @@ from typing import Any
 
 from lanesmith.charting.targets import Progress
 from lanesmith.service.server import priority
-from lanesmith_osu.errors import InputError
 from lanesmith_protocol.daemon import JobState
 from lanesmith_protocol.errors import (
-    BadInput,
     Busy,
     Cancelled,
     InternalError,
     LanesmithError,
     OutOfMemory,
+    error_from_os,
 )
 
 log = logging.getLogger(__name__)
@@ -74,10 +73,8 @@ def as_protocol_error(error: Exception) -> LanesmithError:
     """A new error for the client, which holds no traceback and so none of the job's memory."""
     if isinstance(error, LanesmithError):
         return type(error)(str(error))
-    if isinstance(error, InputError):
-        return BadInput(str(error))
     if isinstance(error, OSError):
-        return BadInput(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return error_from_os(error)
     if isinstance(error, MemoryError):
         return OutOfMemory("There is not enough free memory for this.")
     log.error("Unexpected failure", exc_info=error)

@@ -15,7 +15,7 @@ from websockets.http11 import Request, Response
 
 from lanesmith.service.server.jobs import as_protocol_error
 from lanesmith_protocol.address import Address
-from lanesmith_protocol.errors import InternalError
+from lanesmith_protocol.errors import InternalError, StorageError
 
 MAX_CONNECTIONS = 128
 MEDIA_KINDS = ("audio", "background")
@@ -90,7 +90,7 @@ class Web:
                 content_type, body = await asyncio.to_thread(_fetch, kind, Path(name))
         except Exception as error:  # noqa: BLE001 - a request's failure is its answer
             failure = as_protocol_error(error)
-            ours = isinstance(failure, InternalError)
+            ours = isinstance(failure, InternalError | StorageError)
             status = HTTPStatus.INTERNAL_SERVER_ERROR if ours else HTTPStatus.BAD_REQUEST
             return self._respond(status, TEXT, str(failure).encode(errors="replace"))
         return self._respond(HTTPStatus.OK, content_type, body)
