@@ -23,7 +23,7 @@ from lanesmith.charting.arrangement import Arrangement
 from lanesmith.noter.lane_sampling import TEMPERATURE, LaneTask, preferences, sample_lanes
 from lanesmith.noter.lanes import LaneModel, patterns, row_windows
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.song import Song
+from lanesmith_osu.song import SongInfo
 from lanesmith_osu.writing import new_difficulty
 
 CONFIDENCE_PASSES, SWEEP_STRIDE = 8, 8
@@ -99,7 +99,7 @@ def load_judge(path: Path) -> ModuleType:
 
 def judged_pairs(judge: ModuleType, charts: Mapping[Case, Notes]) -> list[tuple[str, Any, Any]]:
     def written(case: Case, notes: Notes) -> bytes:
-        song = Song("Artist", "Title", "audio.ogg", case.timing)
+        song = SongInfo("Artist", "Title", "audio.ogg", case.timing)
         return new_difficulty(notes, song, seed=0, settings={}).data
 
     return [

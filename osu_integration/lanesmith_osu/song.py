@@ -16,7 +16,7 @@ SLOWEST_SPEED, FASTEST_SPEED = 0.01, 10.0
 
 
 @dataclass(frozen=True)
-class Song:
+class SongInfo:
     artist: str
     title: str
     audio_filename: str
@@ -39,7 +39,7 @@ class Song:
         audio: Path | None = None,
         background: Path | None = None,
         timing: Timing | None = None,
-    ) -> Song:
+    ) -> SongInfo:
         """For a file beside `beatmap`, or else for a set of its own with copies of the two files.
 
         A set of its own has no ID, because importing one that has replaces that set in lazer.

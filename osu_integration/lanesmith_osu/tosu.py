@@ -14,7 +14,6 @@ from lanesmith_osu.errors import InputError
 DEFAULT_ADDRESS = "127.0.0.1:24050"
 TIMEOUT_S = 1.0
 MAX_REPLY_BYTES = 16 << 20  # replies carry a strain graph, which is large for marathons
-STATE_EDITING = 1
 STATE_PLAYING = 2
 
 
@@ -42,10 +41,6 @@ class Game:
     @property
     def playing(self) -> bool:
         return self.state == STATE_PLAYING
-
-    @property
-    def editing(self) -> bool:
-        return self.state == STATE_EDITING
 
     def locate(self, name: str, songs_folders: Iterable[Path] = ()) -> Path | None:
         """Find one of the reported files on this machine.

@@ -21,13 +21,13 @@ from lanesmith_osu.mapset import read_charts
 from lanesmith_osu.media import find_audio, find_background
 from lanesmith_osu.names import chart_path, difficulty_name, folded, level_of
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.song import Song
+from lanesmith_osu.song import SongInfo
 from lanesmith_osu.stars import star_rating
 
 __all__ = [
-    "Draft",
     "Saved",
-    "Song",
+    "SongInfo",
+    "UnsavedChart",
     "choose_name",
     "derived_difficulty",
     "new_difficulty",
@@ -47,14 +47,10 @@ Settings = Mapping[str, object]
 
 
 @dataclass(frozen=True)
-class Draft:
+class UnsavedChart:
     """A difficulty that is not on disk yet."""
 
     data: bytes
-
-    @classmethod
-    def of(cls, beatmap: Beatmap) -> Draft:
-        return cls(beatmap.data)
 
     @cached_property
     def beatmap(self) -> Beatmap:
@@ -68,10 +64,10 @@ class Draft:
         chart = self.beatmap
         return chart_path(folder, chart.artist, chart.title, chart.creator, chart.version)
 
-    def numbered(self, number: int) -> Draft:
+    def numbered(self, number: int) -> UnsavedChart:
         document = Document.of(self.beatmap)
         document.set("Metadata", Version=f"{_NUMBER.sub('', self.version)} ({number})")
-        return Draft(document.pack())
+        return UnsavedChart(document.pack())
 
 
 class Saved(NamedTuple):
@@ -80,7 +76,9 @@ class Saved(NamedTuple):
     is_new: bool
 
 
-def choose_name(draft: Draft, folder: Path, planned: Mapping[Path, bytes] | None = None) -> Saved:
+def choose_name(
+    unsaved: UnsavedChart, folder: Path, planned: Mapping[Path, bytes] | None = None
+) -> Saved:
     """A difficulty name and a file name that are free, unless this very file is there already.
 
     Writes nothing. `planned` are files that are about to be written, and count as there.
@@ -94,7 +92,7 @@ def choose_name(draft: Draft, folder: Path, planned: Mapping[Path, bytes] | None
         by_version[chart.version.casefold()].append(chart)
     files = {folded(name) for name in [*names_in(folder), *(path.name for path in coming)]}
     for number in count(1):
-        named = draft.numbered(number) if number > 1 else draft
+        named = unsaved.numbered(number) if number > 1 else unsaved
         namesakes, path = by_version[named.version.casefold()], named.path_in(folder)
         for chart in namesakes:
             if chart.path and chart.data == named.data:
@@ -105,13 +103,13 @@ def choose_name(draft: Draft, folder: Path, planned: Mapping[Path, bytes] | None
 
 
 def new_difficulty(
-    notes: Notes, song: Song, *, seed: int, settings: Settings | None = None, label: str = ""
-) -> Draft:
+    notes: Notes, song: SongInfo, *, seed: int, settings: Settings | None = None, label: str = ""
+) -> UnsavedChart:
     stars = round(star_rating(notes), 1)
     words = (OUR_NAME, f"{notes.keys}K", label, difficulty_name(stars), str(stars))
     document = _new_document(notes, song, stars)
     _mark(document, OUR_NAME, " ".join(filter(None, words)), song.tags, notes, seed, settings)
-    return Draft(document.pack())
+    return UnsavedChart(document.pack())
 
 
 def derived_difficulty(
@@ -120,8 +118,8 @@ def derived_difficulty(
     *,
     seed: int | None = None,
     settings: Settings | None = None,
-    song: Song | None = None,
-) -> Draft:
+    song: SongInfo | None = None,
+) -> UnsavedChart:
     """A new difficulty after `beatmap` that credits its mapper. `song` moves it to another set.
 
     On the same keys, all that is unchanged keeps its lines, scroll effects and hit sounds too.
@@ -130,7 +128,7 @@ def derived_difficulty(
     if same_keys:
         document = _changed_document(beatmap, notes, song)
     else:
-        song = song or Song.of(
+        song = song or SongInfo.of(
             beatmap, in_set=True, audio=find_audio(beatmap), background=find_background(beatmap)
         )
         document = _new_document(notes, song, star_rating(notes))
@@ -139,10 +137,10 @@ def derived_difficulty(
         creator = " + ".join(filter(None, (creator, OUR_NAME)))
     version = _derived_version(beatmap, notes, same_keys)
     _mark(document, creator, version, beatmap.song_tags, notes, seed, settings)
-    return Draft(document.pack())
+    return UnsavedChart(document.pack())
 
 
-def with_notes(beatmap: Beatmap, notes: Notes, song: Song | None = None) -> bytes:
+def with_notes(beatmap: Beatmap, notes: Notes, song: SongInfo | None = None) -> bytes:
     """The same difficulty with other notes on the same keys. `song` moves it to another set."""
     if not beatmap.is_mania or beatmap.keys != notes.keys:
         raise ValueError("the notes must be for the beatmap's own key count")
@@ -179,7 +177,7 @@ def _mark(
     document.set("Metadata", Creator=creator, Version=version, Tags=all_tags, BeatmapID=0)
 
 
-def _new_document(notes: Notes, song: Song, stars: float) -> Document:
+def _new_document(notes: Notes, song: SongInfo, stars: float) -> Document:
     document = Document()
     document.set(
         "General",
@@ -236,7 +234,7 @@ def _breaks(notes: Notes) -> list[tuple[float, float]]:
     )
 
 
-def _changed_document(beatmap: Beatmap, notes: Notes, song: Song | None) -> Document:
+def _changed_document(beatmap: Beatmap, notes: Notes, song: SongInfo | None) -> Document:
     def is_filled_break(line: str) -> bool:
         span = parse_break(line, beatmap.offset)
         return span is not None and bool(((notes.start < span[1]) & (notes.end > span[0])).any())
@@ -250,7 +248,7 @@ def _changed_document(beatmap: Beatmap, notes: Notes, song: Song | None) -> Docu
     return document
 
 
-def _move(document: Document, beatmap: Beatmap, song: Song) -> None:
+def _move(document: Document, beatmap: Beatmap, song: SongInfo) -> None:
     document.set("General", AudioFilename=song.audio_filename)
     document.set("Metadata", BeatmapSetID=song.set_id)
     if song.set_id == -1 or song.background != beatmap.background_filename:

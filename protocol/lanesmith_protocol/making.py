@@ -15,7 +15,6 @@ from lanesmith_protocol.values import (
     Fade,
     Keys,
     Lane,
-    Look,
     ModelName,
     NoteList,
     NoteTime,
@@ -24,6 +23,7 @@ from lanesmith_protocol.values import (
     Seed,
     Span,
     Stars,
+    StyleChoice,
     Time,
 )
 
@@ -81,7 +81,7 @@ class Generate(Request[Generated]):
     model: ModelName | None = Field(default=None, description="A name or an absolute path")
 
 
-class Translate(Look, Request[Generated]):
+class Translate(StyleChoice, Request[Generated]):
     """Writes a new difficulty with a chart's rhythm, for other keys, stars or another style."""
 
     method = "translate"
@@ -115,7 +115,7 @@ class Rewritten(Result):
     candidates: list[Candidate] = Field(default=[])
 
 
-class Rewrite(Look, Request[Rewritten]):
+class Rewrite(StyleChoice, Request[Rewritten]):
     """What `regenerate_section` and `complete` share."""
 
     is_job = True

@@ -102,7 +102,7 @@ class Ingredient(Params):
         return self
 
 
-class Look(Params):
+class StyleChoice(Params):
     """How a chart plays. `preset`, `like` and `blend` are mixed; `style` overrides them."""
 
     style: Style | None = None
@@ -125,12 +125,12 @@ class Span(Params):
 
 
 class Fade(Span):
-    """A change to another look: gradual over the span, and kept after it."""
+    """A change to another style: gradual over the span, and kept after it."""
 
-    to: Look
+    to: StyleChoice
 
 
-class Difficulty(Look):
+class Difficulty(StyleChoice):
     """One chart to make."""
 
     keys: Keys

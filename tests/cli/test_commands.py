@@ -23,7 +23,7 @@ def test_generate_with_a_style_for_each_level(lanesmith, mapset, monkeypatch):
     }
 
 
-def test_look_options(human):
+def test_style_options(human):
     options = StyleOptions(jack="-,0.2", preset="LN", blend=["stream=3", str(human)])
     blend = [{"preset": "stream", "weight": 3}, {"like": human}]
     assert options.fields(2) == [

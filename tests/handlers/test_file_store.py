@@ -13,7 +13,7 @@ from lanesmith.service.history import journal
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError, StorageError
-from lanesmith_osu.writing import Song, new_difficulty
+from lanesmith_osu.writing import SongInfo, new_difficulty
 from tests.helpers import HUMAN_CHART, make_mapset, snapshot
 
 
@@ -24,7 +24,7 @@ def files():
 
 def draft(folder, seed=1):
     chart = Beatmap.read(folder / HUMAN_CHART)
-    return new_difficulty(chart.notes, Song.of(chart, in_set=True), seed=seed)
+    return new_difficulty(chart.notes, SongInfo.of(chart, in_set=True), seed=seed)
 
 
 def add(files, folder, seeds=(1,), **how):

@@ -210,8 +210,8 @@ def test_one_undo_takes_back_a_whole_fill(ask, handlers, songs, mapset):
 
 def test_examples_are_named_in_the_tags_without_their_paths(ask, mapset, human):
     fade = {"to": {"preset": "chordjack"}, "start_ms": 5000, "end_ms": 9000}
-    look = {"like": [human], "blend": [{"preset": "ln", "weight": 2}], "fade": fade}
-    made = ask("generate", source=mapset, difficulties=[{"keys": 4, "stars": 3, **look}])
+    style = {"like": [human], "blend": [{"preset": "ln", "weight": 2}], "fade": fade}
+    made = ask("generate", source=mapset, difficulties=[{"keys": 4, "stars": 3, **style}])
     tags = Beatmap.read(made.difficulties[0].path).tags.split()
     assert {"like=Hard", "blend=ln:2", "fade=5000-9000:chordjack"} < set(tags)
 

@@ -12,7 +12,7 @@ from lanesmith.drawing import draw_chart
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.timing import RedLine
-from lanesmith_osu.writing import Song, derived_difficulty, new_difficulty
+from lanesmith_osu.writing import SongInfo, derived_difficulty, new_difficulty
 from tests.osu.maps import beatmap, osu_text, seeded, stream
 
 
@@ -159,7 +159,7 @@ def test_fuzzed_files_give_a_result_or_our_error(mode, changes, tail):
         assert all(60 <= red.beat_length <= 4000 and red.meter > 0 for red in timing.reds)
         find_problems(notes, timing), describe(notes, timing, 3)
         if notes.end.max(initial=0) < 60_000 and notes.start.min(initial=0) > -60_000:
-            made = new_difficulty(notes, Song.of(chart, in_set=True), seed=0).beatmap
+            made = new_difficulty(notes, SongInfo.of(chart, in_set=True), seed=0).beatmap
             assert made.notes == notes == derived_difficulty(chart, notes).beatmap.notes
             assert chart.stars >= 0
 

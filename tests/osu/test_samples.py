@@ -10,7 +10,7 @@ from lanesmith.checks.problems import find_problems
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.timing import Timing
-from lanesmith_osu.writing import Song, new_difficulty, with_notes
+from lanesmith_osu.writing import SongInfo, new_difficulty, with_notes
 
 SAMPLES = Path(__file__).parents[3] / "shared/samples/samples.tar.xz"
 
@@ -32,7 +32,7 @@ def test_every_real_file_gives_a_grid_that_carries_its_notes():
         )
         assert ours > mappers - 0.03, chart.name
         assert "empty" not in {problem.kind for problem in find_problems(notes, chart.timing)}
-        made = new_difficulty(notes, Song.of(chart, in_set=True), seed=0).beatmap
+        made = new_difficulty(notes, SongInfo.of(chart, in_set=True), seed=0).beatmap
         assert (made.notes, made.reds) == (notes, list(chart.timing.reds)), chart.name
         assert made.stars == star_rating(notes)
         if chart.is_mania:

@@ -9,7 +9,7 @@ from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.timing import RedLine, Timing
 from lanesmith_osu.writing import (
-    Song,
+    SongInfo,
     choose_name,
     derived_difficulty,
     new_difficulty,
@@ -17,7 +17,7 @@ from lanesmith_osu.writing import (
 )
 from tests.osu.maps import any_notes, beatmap, seeded, stream
 
-SONG = Song("Artist", "Title", "audio.mp3", Timing.steady(173.3, 12.5))
+SONG = SongInfo("Artist", "Title", "audio.mp3", Timing.steady(173.3, 12.5))
 NOTES = beatmap().notes
 ONE_MORE = Notes.of(4, [1125], [1200], [3])
 
@@ -46,7 +46,9 @@ def test_what_is_inherited_and_what_is_not():
         events=['0,0,"sb\\bg.jpg"', 'Sample,0,0,"a.wav"'],
         objects=stream(step=125, sample=lambda _: "kick.wav"),
     )
-    draft = new_difficulty(source.notes, Song.of(source, in_set=True), seed=7, settings={"ln": 0.3})
+    draft = new_difficulty(
+        source.notes, SongInfo.of(source, in_set=True), seed=7, settings={"ln": 0.3}
+    )
     made = draft.beatmap
     assert draft.data.startswith(b"osu file format v14\r\n")
     assert made.lines("TimingPoints") == [
@@ -60,11 +62,11 @@ def test_what_is_inherited_and_what_is_not():
     assert made.version == "Lanesmith 4K Easy 1.6"
     assert made.tags == "pop lanesmith-generated keys=4 ln=0.3 seed=7"
     assert (made.fields["BeatmapID"], made.fields["BeatmapSetID"]) == ("0", "42")
-    assert Song.of(made, in_set=True) == Song.of(source, in_set=True)
+    assert SongInfo.of(made, in_set=True) == SongInfo.of(source, in_set=True)
 
 
 def test_a_set_of_its_own_has_no_id_and_plain_file_names(tmp_path):
-    song = Song.of(
+    song = SongInfo.of(
         beatmap(), in_set=False, audio=tmp_path / "a?.ogg", background=tmp_path / "b,c.png"
     )
     assert (song.set_id, song.audio_filename, song.background) == (-1, "a.ogg", "bc.png")
@@ -115,7 +117,7 @@ def test_derived_difficulties_credit_the_mapper_once():
 
 def test_a_derived_difficulty_moves_without_its_storyboard(tmp_path):
     source = beatmap(events=['0,0,"bg.jpg"', 'Video,0,"v.mp4"', "2,30000,40000"])
-    song = Song.of(source, in_set=False, audio=tmp_path / "song.ogg")
+    song = SongInfo.of(source, in_set=False, audio=tmp_path / "song.ogg")
     moved = derived_difficulty(source, NOTES, song=song).beatmap
     assert (moved.audio_filename, moved.fields["BeatmapSetID"]) == ("song.ogg", "-1")
     assert moved.lines("Events") == ["2,30000,40000"]
@@ -124,7 +126,7 @@ def test_a_derived_difficulty_moves_without_its_storyboard(tmp_path):
 
 
 def test_given_timing_stands_in_for_none():
-    assert Song.of(beatmap(points=[]), in_set=True, timing=SONG.timing).timing == SONG.timing
+    assert SongInfo.of(beatmap(points=[]), in_set=True, timing=SONG.timing).timing == SONG.timing
 
 
 def save(draft, folder):

@@ -17,7 +17,7 @@ from lanesmith.cli.options import (
     StyleOptions,
     build,
     option,
-    with_look,
+    with_style,
 )
 from lanesmith_osu.errors import InputError
 
@@ -65,9 +65,9 @@ def _section(start: str | None, end: str | None) -> tuple[int, int]:
     )
 
 
-@with_look
+@with_style
 def regenerate(
-    look: StyleOptions,
+    style: StyleOptions,
     beatmap: BeatmapArgument,
     timestamp: Annotated[
         str | None, typer.Argument(help="Notes copied in osu!'s editor, in place of --from.")
@@ -92,8 +92,8 @@ def regenerate(
     if timestamp and start:
         raise InputError("give a timestamp or --from, not both")
     start_ms, end_ms = _section(timestamp or start, end)
-    if look.fade_to and look.fade is None:
-        look = replace(look, fade=f"{start_ms}ms-{end_ms}ms")
+    if style.fade_to and style.fade is None:
+        style = replace(style, fade=f"{start_ms}ms-{end_ms}ms")
     request = build(
         RegenerateSection,
         beatmap=beatmap,
@@ -104,14 +104,14 @@ def regenerate(
         lanes=_lanes(lanes, "--lanes"),
         seed=seed,
         model=model_choice(model),
-        **look.fields()[0],
+        **style.fields()[0],
     )
     _report(run(request))
 
 
-@with_look
+@with_style
 def complete(
-    look: StyleOptions,
+    style: StyleOptions,
     beatmap: BeatmapArgument,
     start: Annotated[
         str | None, option("Keep the opening up to here, and write the rest.", "TIME", "--from")
@@ -138,7 +138,7 @@ def complete(
         stars=stars,
         seed=seed,
         model=model_choice(model),
-        **look.fields()[0],
+        **style.fields()[0],
     )
     _report(run(request))
 

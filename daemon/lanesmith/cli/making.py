@@ -28,7 +28,7 @@ from lanesmith.cli.options import (
     StyleOptions,
     build,
     option,
-    with_look,
+    with_style,
 )
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.errors import DaemonUnavailable, InvalidParams, LanesmithError
@@ -56,9 +56,9 @@ def report(made: Generated) -> None:
     say(f"  in {made.location}")
 
 
-def _difficulties(look: StyleOptions, keys: str | None, stars: str | None) -> list[Fields] | None:
+def _difficulties(style: StyleOptions, keys: str | None, stars: str | None) -> list[Fields] | None:
     """What the options ask for; the saved defaults fill in the rest."""
-    if keys is None and stars is None and look == StyleOptions():
+    if keys is None and stars is None and style == StyleOptions():
         return None
     from lanesmith.settings import load_settings
     from lanesmith_protocol.making import MAX_DIFFICULTIES
@@ -68,17 +68,19 @@ def _difficulties(look: StyleOptions, keys: str | None, stars: str | None) -> li
         saved.keys if keys is None else numbers(keys.upper().replace("K", ""), int, "--keys")
     )
     ladder = saved.stars if stars is None else numbers(stars, float, "--stars")
-    usual = {"preset": saved.preset or None, "style": saved.style} if look == StyleOptions() else {}
+    usual = (
+        {"preset": saved.preset or None, "style": saved.style} if style == StyleOptions() else {}
+    )
     levels = [{"keys": count, "stars": level} for count in key_counts for level in ladder]
     if len(levels) > MAX_DIFFICULTIES:
         raise InputError(f"that is {len(levels)} difficulties; the limit is {MAX_DIFFICULTIES}")
-    looks = look.fields(len(ladder), len(key_counts))
-    return [level | usual | each for level, each in zip(levels, looks, strict=True)]
+    styles = style.fields(len(ladder), len(key_counts))
+    return [level | usual | each for level, each in zip(levels, styles, strict=True)]
 
 
-@with_look
+@with_style
 def generate(
-    look: StyleOptions,
+    style: StyleOptions,
     source: Annotated[Path, typer.Argument(help="A mapset folder, .osu, .osz or audio file.")],
     keys: KeysList = None,
     stars: StarsList = None,
@@ -99,7 +101,7 @@ def generate(
     request = build(
         Generate,
         source=source,
-        difficulties=_difficulties(look, keys, stars),
+        difficulties=_difficulties(style, keys, stars),
         seed=seed,
         out=out,
         osz=osz,
@@ -178,9 +180,9 @@ def batch(
         raise typer.Exit(1)
 
 
-@with_look
+@with_style
 def translate(
-    look: StyleOptions,
+    style: StyleOptions,
     beatmap: BeatmapArgument,
     keys: Annotated[int | None, option("The new key count, 4 to 9.", "N")] = None,
     stars: Annotated[float | None, option("Make it easier or harder: the new rating.", "X")] = None,
@@ -199,7 +201,7 @@ def translate(
         seed=seed,
         out=out,
         model=model_choice(model),
-        **look.fields()[0],
+        **style.fields()[0],
     )
     report(run(request))
 

@@ -62,7 +62,7 @@ class StyleOptions:
     ] = None
 
     def fields(self, count: int = 1, repeats: int = 1) -> list[Fields]:
-        """The look of each of `count` star levels, on each of `repeats` key counts."""
+        """The style of each of `count` star levels, on each of `repeats` key counts."""
         from lanesmith_protocol.values import Style
 
         shared = {
@@ -71,16 +71,16 @@ class StyleOptions:
             "fade": self._fade(),
         }
         each = {axis: self._each(axis, count, repeats) for axis in Style.model_fields}
-        looks = []
+        styles = []
         for index, preset in enumerate(self._each("preset", count, repeats)):
-            style = {
+            axes = {
                 axis: numbers(values[index], float, _flag(axis))[0]
                 for axis, values in each.items()
                 if values[index]
             }
-            look = {"style": style, "preset": preset.lower(), **shared}
-            looks.append({name: value for name, value in look.items() if value})
-        return looks
+            style = {"style": axes, "preset": preset.lower(), **shared}
+            styles.append({name: value for name, value in style.items() if value})
+        return styles
 
     def _each(self, name: str, count: int, repeats: int) -> list[str]:
         text = getattr(self, name) or ""
@@ -123,7 +123,7 @@ def _weighted(text: str) -> Fields:
     return {**_ingredient(weighted[1]), "weight": float(weighted[2])}
 
 
-def with_look(command: Callable[..., None]) -> Callable[..., None]:
+def with_style(command: Callable[..., None]) -> Callable[..., None]:
     """Shows typer the fields of StyleOptions in place of the command's first parameter."""
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
     added = inspect.signature(StyleOptions, eval_str=True).parameters

@@ -27,7 +27,7 @@ FINISH_EDITING = "Finish the external edit in osu!lazer to import the change."
 LONGEST_TIMESTAMP = 100_000  # characters; a clipboard can hold anything
 
 
-class Daemon(Protocol):
+class DaemonCalls(Protocol):
     def request(self, request: Request[R]) -> R: ...
 
 
@@ -41,7 +41,9 @@ class Outcome:
     place: Path | None = None
 
 
-def generate(daemon: Daemon, source: Path, difficulties: Sequence[Difficulty] | None) -> Outcome:
+def generate(
+    daemon: DaemonCalls, source: Path, difficulties: Sequence[Difficulty] | None
+) -> Outcome:
     """For a mapset, .osu, .osz or song. Without `difficulties`, the saved defaults."""
     songs = daemon.request(Status()).songs
     fields: dict[str, Any] = {}
@@ -55,7 +57,7 @@ def generate(daemon: Daemon, source: Path, difficulties: Sequence[Difficulty] | 
     return _report(made, _how_to_load(made.location, songs))
 
 
-def generate_selected(daemon: Daemon, difficulties: Sequence[Difficulty] | None) -> Outcome:
+def generate_selected(daemon: DaemonCalls, difficulties: Sequence[Difficulty] | None) -> Outcome:
     """For the map that is selected in the game at this moment."""
     game, chart = read_selection(daemon)
     if not game.lazer:
@@ -66,7 +68,7 @@ def generate_selected(daemon: Daemon, difficulties: Sequence[Difficulty] | None)
     return _generate_for_lazer(daemon, chart, difficulties, audio=audio, background=background)
 
 
-def read_selection(daemon: Daemon) -> tuple[tosu.Game, Path]:
+def read_selection(daemon: DaemonCalls) -> tuple[tosu.Game, Path]:
     game = tosu.read_game(load_settings().tosu_address())
     songs = daemon.request(Status()).songs
     return game, game.selected_chart([songs] if songs else [])
@@ -83,7 +85,7 @@ def copied_section(clipboard: str) -> Timestamp | None:
     return timestamp if timestamp.span else None
 
 
-def regenerate(daemon: Daemon, section: Timestamp, chart: Path | None) -> Outcome:
+def regenerate(daemon: DaemonCalls, section: Timestamp, chart: Path | None) -> Outcome:
     """A timestamp names no map, so without `chart` it is the one that is open in the game."""
     if chart is None:
         game, selected = read_selection(daemon)
@@ -115,7 +117,7 @@ def regenerate(daemon: Daemon, section: Timestamp, chart: Path | None) -> Outcom
     return Outcome(title, "\n".join(lines), place=result.path)
 
 
-def undo(daemon: Daemon, change: int) -> Outcome:
+def undo(daemon: DaemonCalls, change: int) -> Outcome:
     undone = daemon.request(Undo(id=change))
     counts = {
         "removed": undone.removed,
@@ -145,7 +147,10 @@ def _request(source: Path, difficulties: Sequence[Difficulty] | None, **fields: 
 
 
 def _generate_for_lazer(
-    daemon: Daemon, source: Path, difficulties: Sequence[Difficulty] | None, **files: Path | None
+    daemon: DaemonCalls,
+    source: Path,
+    difficulties: Sequence[Difficulty] | None,
+    **files: Path | None,
 ) -> Outcome:
     downloads = platformdirs.user_downloads_path()
     made = daemon.request(_request(source, difficulties, osz=True, into=downloads, **files))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from lanesmith.tray.actions import Daemon, Outcome, R, without_folders
+from lanesmith.tray.actions import DaemonCalls, Outcome, R, without_folders
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.client import Client, OnProgress
 from lanesmith_protocol.errors import Cancelled, DaemonUnavailable, LanesmithError
@@ -24,7 +24,7 @@ EXPECTED_ERRORS = (InputError, LanesmithError, OSError)
 @dataclass(frozen=True)
 class Job:
     label: str
-    action: Callable[[Daemon], Outcome]
+    action: Callable[[DaemonCalls], Outcome]
     failure: str  # the title if it fails
     folder: Path | None = None  # needn't be spelt out in an error
 

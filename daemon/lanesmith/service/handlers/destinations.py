@@ -16,8 +16,8 @@ from lanesmith_osu.files import explained, find_file, names_in
 from lanesmith_osu.lazer import refuse_store
 from lanesmith_osu.names import folded, numbered, set_folder_name
 from lanesmith_osu.osz import pack_osz
-from lanesmith_osu.song import Song
-from lanesmith_osu.writing import Draft, Saved
+from lanesmith_osu.song import SongInfo
+from lanesmith_osu.writing import Saved, UnsavedChart
 
 ARCHIVE_SUFFIX = ".osz"
 
@@ -87,14 +87,18 @@ class Destination:
         return cls(folder, in_set=own_set is not None and own_set.resolve() == folder.resolve())
 
     def plan(
-        self, change: Change, song: Song, media: Media, drafts: Callable[[Song], Sequence[Draft]]
+        self,
+        change: Change,
+        song: SongInfo,
+        media: Media,
+        unsaved: Callable[[SongInfo], Sequence[UnsavedChart]],
     ) -> tuple[Path, list[Saved]]:
         """Adds the files to `change`. Returns the folder or archive, and where each chart went."""
         name = set_folder_name(song.artist, song.title)
         if self.is_archive:
             # Under the set's own name, stable would unpack it over the installed set.
             wanted = self.path / f"{name} (Lanesmith).osz" if self.is_parent else self.path
-            return _plan_archive(change, wanted, song, media, drafts(song))
+            return _plan_archive(change, wanted, song, media, unsaved(song))
         folder = _folder_for(self.path / name, song, media) if self.is_parent else self.path
         if media.audio is not None:
             audio, _ = _place(change, folder / song.audio_filename, media.audio)
@@ -102,10 +106,10 @@ class Destination:
         if media.background is not None:
             background, _ = _place(change, folder / song.background, media.background)
             song = replace(song, background=background.name)
-        return folder, [change.add_chart(draft, folder, generated=True) for draft in drafts(song)]
+        return folder, [change.add_chart(each, folder, generated=True) for each in unsaved(song)]
 
 
-def _folder_for(wanted: Path, song: Song, media: Media) -> Path:
+def _folder_for(wanted: Path, song: SongInfo, media: Media) -> Path:
     """A free name, or the folder that an earlier request made for this very audio."""
 
     def suits(folder: Path) -> bool:
@@ -117,10 +121,10 @@ def _folder_for(wanted: Path, song: Song, media: Media) -> Path:
 
 
 def _plan_archive(
-    change: Change, wanted: Path, song: Song, media: Media, drafts: Sequence[Draft]
+    change: Change, wanted: Path, song: SongInfo, media: Media, unsaved: Sequence[UnsavedChart]
 ) -> tuple[Path, list[Saved]]:
     inside = Change()
-    charts = [inside.add_chart(draft, wanted, generated=False) for draft in drafts]
+    charts = [inside.add_chart(each, wanted, generated=False) for each in unsaved]
     files = {chart.path.name: chart.data for chart in charts}
     for name, data in zip((song.audio_filename, song.background), media, strict=True):
         if data is not None:

@@ -61,9 +61,6 @@ class Handlers:
             charts.ListChoices: lambda _: _choices(),
         }
 
-    def handles(self, request: Request[Any]) -> bool:
-        return type(request) in self._jobs or type(request) in self._quick
-
     def handle(self, request: Request[R], progress: Progress | None = None) -> R:
         """`progress` may raise, which cancels the job. It is not called once writing has begun."""
         with self._typed_errors():

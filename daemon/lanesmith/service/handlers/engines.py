@@ -11,9 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cachetools import LRUCache, cachedmethod
+
 from lanesmith.charting.targets import Progress
 from lanesmith.networks.model_folder import find_model
-from lanesmith.service.handlers.recent import Recent
 from lanesmith.settings import load_settings
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import explained
@@ -48,7 +49,7 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
-class Audio:
+class AudioFile:
     """A file that is decoded when it is first needed, and only once."""
 
     def __init__(self, path: Path) -> None:
@@ -64,65 +65,82 @@ def model_folder(name: str | None) -> Path:
     return find_model(name or load_settings().model or "default", home.models_dir())
 
 
+def _weights(model: Path) -> Hashable:
+    # Training again under the same name must not leave the old weights in use.
+    return tuple(map(_stamp, sorted(model.glob("*.safetensors")))), load_settings().device
+
+
+def _sound(audio: AudioFile | float) -> Hashable:
+    return audio.stamp if isinstance(audio, AudioFile) else audio
+
+
 class Engines:
     def __init__(self) -> None:
-        self._engines: Recent[Engine] = Recent(MAX_ENGINES)
-        self._songs: Recent[Song] = Recent(MAX_SONG_BYTES, lambda song: song.nbytes)
-        self._timings: Recent[FoundTiming] = Recent(MAX_TIMINGS)
+        self._engines: LRUCache[Hashable, Engine] = LRUCache(MAX_ENGINES)
+        # A marathon counts as no more than the whole cache, so that it is kept too.
+        self._songs: LRUCache[Hashable, Song] = LRUCache(
+            MAX_SONG_BYTES, lambda song: min(song.nbytes, MAX_SONG_BYTES)
+        )
+        self._timings: LRUCache[Hashable, FoundTiming] = LRUCache(MAX_TIMINGS)
         self._loading = threading.Lock()
+        self._lock = threading.Lock()  # of the caches, and not held while a value is made
         self.loaded: tuple[str, str] | None = None  # the device and the weights last used
 
-    @staticmethod
-    def _key(model: Path) -> Hashable:
-        # Training again under the same name must not leave the old weights in use.
-        return tuple(map(_stamp, sorted(model.glob("*.safetensors")))), load_settings().device
-
     def engine(self, model: Path, progress: Progress) -> Engine:
-        def load() -> Engine:
-            progress(0, "Loading the models")
-            from lanesmith.charting.engine import Engine
-
-            return Engine.load(model, load_settings().device or None)
-
         with self._loading:
-            engine = self._engines.get(self._key(model), load)
+            engine = self._load(model, progress)
         self.loaded = str(engine.device), engine.description
         return engine
 
+    @cachedmethod(lambda self: self._engines, lambda _, model, __: _weights(model))
+    def _load(self, model: Path, progress: Progress) -> Engine:
+        progress(0, "Loading the models")
+        from lanesmith.charting.engine import Engine
+
+        return Engine.load(model, load_settings().device or None)
+
+    @cachedmethod(
+        lambda self: self._timings,
+        lambda _, audio, bpm, offset, __: (audio.stamp, bpm, offset),
+        lambda self: self._lock,
+    )
     def find_timing(
-        self, audio: Audio, bpm: float | None, offset: float | None, progress: Progress
+        self, audio: AudioFile, bpm: float | None, offset: float | None, progress: Progress
     ) -> FoundTiming:
-        def find() -> FoundTiming:
-            samples = audio.samples()
-            progress(0, "Finding the tempo")
-            from lanesmith.listening.timing import find_timing
+        samples = audio.samples()
+        progress(0, "Finding the tempo")
+        from lanesmith.listening.timing import find_timing
 
-            with naming(audio.path):
-                return find_timing(samples, bpm, offset)
-
-        return self._timings.get((audio.stamp, bpm, offset), find)
+        with naming(audio.path):
+            return find_timing(samples, bpm, offset)
 
     def hear(
-        self, model: Path, audio: Audio | float, timing: Timing, progress: Progress
+        self, model: Path, audio: AudioFile | float, timing: Timing, progress: Progress
     ) -> tuple[Engine, Song]:
         """For a chart without audio, `audio` is the length in ms."""
-
-        def listen() -> Song:
-            if not isinstance(audio, Audio):
-                return self.engine(model, progress).listen(None, timing, audio)
-            progress(0, "Reading the audio")
-            samples = audio.samples()  # first, so that bad audio is refused before torch loads
-            engine = self.engine(model, progress)
-            progress(0, "Listening")
-            with naming(audio.path):
-                return engine.listen(samples, timing)
-
-        heard = audio.stamp if isinstance(audio, Audio) else audio
-        song = self._songs.get((self._key(model), heard, timing), listen)
+        song = self._listen(model, audio, timing, progress)
         return self.engine(model, progress), song
 
+    @cachedmethod(
+        lambda self: self._songs,
+        lambda _, model, audio, timing, __: (_weights(model), _sound(audio), timing),
+        lambda self: self._lock,
+    )
+    def _listen(
+        self, model: Path, audio: AudioFile | float, timing: Timing, progress: Progress
+    ) -> Song:
+        if not isinstance(audio, AudioFile):
+            return self.engine(model, progress).listen(None, timing, audio)
+        progress(0, "Reading the audio")
+        samples = audio.samples()  # first, so that bad audio is refused before torch loads
+        engine = self.engine(model, progress)
+        progress(0, "Listening")
+        with naming(audio.path):
+            return engine.listen(samples, timing)
+
     def free_memory(self) -> None:
-        self._songs.clear()
+        with self._lock:
+            self._songs.clear()
         gc.collect()
         if torch := sys.modules.get("torch"):
             torch.cuda.empty_cache()

@@ -10,8 +10,8 @@ from lanesmith.service.handlers.opening import OpenChart, check_mania
 from lanesmith.service.handlers.sources import Source
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_osu.media import missing_audio
-from lanesmith_osu.song import Song
-from lanesmith_osu.writing import Draft, derived_difficulty, with_notes
+from lanesmith_osu.song import SongInfo
+from lanesmith_osu.writing import UnsavedChart, derived_difficulty, with_notes
 from lanesmith_protocol.charts import Exported, ExportOsz
 
 
@@ -25,9 +25,9 @@ def export_osz(request: ExportOsz, files: FileStore) -> Exported:
     destination = Destination.choose(None, request.out, downloads, archive=True)
     song, media = describe_song(source, chart.beatmap.timing, in_set=False)
 
-    def drafts(song: Song) -> list[Draft]:
+    def drafts(song: SongInfo) -> list[UnsavedChart]:
         if chart.beatmap.is_generated:
-            return [Draft(with_notes(chart.beatmap, chart.notes, song))]
+            return [UnsavedChart(with_notes(chart.beatmap, chart.notes, song))]
         return [derived_difficulty(chart.beatmap, chart.notes, song=song)]
 
     with files.change(f"Export {chart.label}") as change:

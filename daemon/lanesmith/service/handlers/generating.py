@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from lanesmith.charting.targets import Made, Progress, Target
 from lanesmith.service.handlers.destinations import Destination, Media
-from lanesmith.service.handlers.engines import Audio, Engines, model_folder, naming
+from lanesmith.service.handlers.engines import AudioFile, Engines, model_folder, naming
 from lanesmith.service.handlers.opening import OpenChart, check_keys
 from lanesmith.service.handlers.sources import Source, open_source
 from lanesmith.service.handlers.styles import StyleReader, choose_seed
@@ -19,20 +19,22 @@ from lanesmith.settings import load_settings
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import read_file
 from lanesmith_osu.names import media_name
-from lanesmith_osu.song import Song
+from lanesmith_osu.song import SongInfo
 from lanesmith_osu.timing import Timing
-from lanesmith_osu.writing import Draft, Saved, derived_difficulty, new_difficulty
+from lanesmith_osu.writing import Saved, UnsavedChart, derived_difficulty, new_difficulty
 from lanesmith_protocol.making import Generate, Generated, Translate, Written
 
 MAX_MEDIA_BYTES = 2**30
 _PLAYABLE_SUFFIXES = (".mp3", ".ogg", ".wav")
 
 
-def describe_song(source: Source, timing: Timing, in_set: bool) -> tuple[Song, Media]:
+def describe_song(source: Source, timing: Timing, in_set: bool) -> tuple[SongInfo, Media]:
     """What the new charts say about their song, and the files to put beside them."""
     beatmap, audio, background = source.beatmap, source.audio, source.background
     if beatmap:
-        song = Song.of(beatmap, in_set=in_set, audio=audio, background=background, timing=timing)
+        song = SongInfo.of(
+            beatmap, in_set=in_set, audio=audio, background=background, timing=timing
+        )
         media = Media()
         if in_set:
             return song, media
@@ -42,7 +44,7 @@ def describe_song(source: Source, timing: Timing, in_set: bool) -> tuple[Song, M
         assert audio
         tags = read_tags(audio)
         cover = f"cover{tags.cover_suffix}" if tags.cover else ""
-        song = Song(tags.artist, tags.title, "", timing, background=cover)
+        song = SongInfo(tags.artist, tags.title, "", timing, background=cover)
         media = Media(background=tags.cover)
     if background:
         suffix = PurePosixPath(beatmap.background_filename).suffix if beatmap else ".jpg"
@@ -63,7 +65,7 @@ def describe_song(source: Source, timing: Timing, in_set: bool) -> tuple[Song, M
 @contextmanager
 def _meanwhile(
     source: Source, timing: Timing, in_set: bool
-) -> Iterator[Callable[[], tuple[Song, Media]]]:
+) -> Iterator[Callable[[], tuple[SongInfo, Media]]]:
     """Converting audio takes as long as charting it, so the two run side by side."""
     pool = ThreadPoolExecutor(1)
     try:
@@ -76,7 +78,7 @@ def _written(charts: Sequence[Made], saved: Sequence[Saved]) -> list[Written]:
     return [
         Written(
             path=file.path,
-            version=Draft(file.data).version,
+            version=UnsavedChart(file.data).version,
             keys=made.notes.keys,
             stars=made.stars,
             style=made.style,
@@ -91,7 +93,7 @@ def _is_retimed(request: Generate) -> bool:
     return request.bpm is not None or request.offset_ms is not None
 
 
-def _title(song: Song) -> str:
+def _title(song: SongInfo) -> str:
     return " - ".join(filter(None, (song.artist, song.title))) or "Untitled"
 
 
@@ -108,7 +110,7 @@ class Generating:
         targets = [Target(d.keys, d.stars, styles.style(d), styles.fade(d.fade)) for d in asked]
         with open_source(request.source, request.audio, request.background) as source:
             assert source.audio
-            audio = Audio(source.audio)
+            audio = AudioFile(source.audio)
             archive = request.osz or (source.is_archive and not (request.out or request.into))
             parent = request.into or source.neighbourhood()
             destination = Destination.choose(source.folder, request.out, parent, archive)
@@ -121,7 +123,7 @@ class Generating:
                     charts = engine.generate(heard, targets, seed, guides, progress)
                 song, media = described()
 
-        def drafts(song: Song) -> list[Draft]:
+        def unsaved(song: SongInfo) -> list[UnsavedChart]:
             return [
                 new_difficulty(
                     made.notes,
@@ -136,7 +138,7 @@ class Generating:
         progress(1, "Saving")
         label = "Fill the library" if run else f"Generate for {_title(song)}"
         with self.files.change(label, auto=auto, run=run) as change:
-            location, saved = destination.plan(change, song, media, drafts)
+            location, saved = destination.plan(change, song, media, unsaved)
         return Generated(
             difficulties=_written(charts, saved),
             location=location,
@@ -147,7 +149,7 @@ class Generating:
         )
 
     def _timing(
-        self, request: Generate, source: Source, audio: Audio, progress: Progress
+        self, request: Generate, source: Source, audio: AudioFile, progress: Progress
     ) -> tuple[Timing, Sequence[str]]:
         if source.beatmap and not (source.is_song or _is_retimed(request)):
             try:
@@ -176,7 +178,7 @@ class Generating:
             made = engine.translate(heard, chart.notes, keys, seed, style, request.stars, progress)
         settings = {"stars": request.stars, **styles.tags(request)}
 
-        def drafts(song: Song) -> list[Draft]:
+        def unsaved(song: SongInfo) -> list[UnsavedChart]:
             moved = None if destination.in_set else song
             return [
                 derived_difficulty(beatmap, made.notes, seed=seed, settings=settings, song=moved)
@@ -184,7 +186,7 @@ class Generating:
 
         progress(1, "Saving")
         with self.files.change(f"Translate {chart.label} to {keys}K") as change:
-            location, saved = destination.plan(change, song, media, drafts)
+            location, saved = destination.plan(change, song, media, unsaved)
         return Generated(
             difficulties=_written([made], saved),
             location=location,

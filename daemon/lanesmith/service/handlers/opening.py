@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from lanesmith.listening.decoding import MAX_SECONDS
-from lanesmith.service.handlers.engines import Audio
+from lanesmith.service.handlers.engines import AudioFile
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.media import count_keysounds, find_audio
@@ -81,19 +81,23 @@ class OpenChart:
         return f"{self.beatmap.title} [{self.beatmap.version}]"
 
     @cached_property
-    def sound(self) -> Audio | float:
+    def sound(self) -> AudioFile | float:
         """The audio, or without any, how many ms the chart takes."""
         audio = find_audio(self.beatmap)
-        return Audio(audio) if audio else float(self.notes.end.max(initial=0) + _AFTER_LAST_NOTE_MS)
+        return (
+            AudioFile(audio)
+            if audio
+            else float(self.notes.end.max(initial=0) + _AFTER_LAST_NOTE_MS)
+        )
 
     @property
     def length_ms(self) -> float:
-        return self.sound.length_ms if isinstance(self.sound, Audio) else self.sound
+        return self.sound.length_ms if isinstance(self.sound, AudioFile) else self.sound
 
     @property
     def remarks(self) -> list[str]:
         remarks = []
-        if not isinstance(self.sound, Audio):
+        if not isinstance(self.sound, AudioFile):
             remarks.append("the chart has no audio file, so the new notes follow the old alone")
         if count_keysounds(self.beatmap):
             remarks.append("the chart has keysounds, and the new notes play none")

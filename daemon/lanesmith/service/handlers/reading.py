@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from cachetools import LRUCache
 
 from lanesmith.checks import guidelines
 from lanesmith.checks.problems import find_problems
 from lanesmith.representation.curves import plan_curves
 from lanesmith.representation.style_axes import measure_style
 from lanesmith.service.handlers.opening import from_triples, is_too_long, to_triples
-from lanesmith.service.handlers.recent import Recent
 from lanesmith.service.history.change import hash_of
 from lanesmith.service.history.file_store import FileStore
-from lanesmith_osu.beatmap import Beatmap
+from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.mapset import read_charts
 from lanesmith_osu.media import find_audio, find_background
@@ -31,8 +33,6 @@ from lanesmith_protocol.charts import (
     ReadSet,
     SetContents,
 )
-
-MAX_REMEMBERED_BYTES = 16 * 2**20
 
 
 def _measures(beatmap: Beatmap, notes: Notes, stars: float) -> Measures:
@@ -64,16 +64,22 @@ def _measures(beatmap: Beatmap, notes: Notes, stars: float) -> Measures:
 class Reading:
     def __init__(self, files: FileStore) -> None:
         self._files = files
-        self._read: Recent[bytes] = Recent(MAX_REMEMBERED_BYTES, len)
+        self._read: LRUCache[str, bytes] = LRUCache(
+            MAX_BYTES, lambda data: min(len(data), MAX_BYTES)
+        )
+        self._lock = threading.Lock()
 
     def remember(self, data: bytes) -> str:
         """Keeps a file that a client may be editing, in case it changes or vanishes."""
-        self._read.get(hash := hash_of(data), lambda: data)
+        hash = hash_of(data)
+        with self._lock:
+            self._read[hash] = data
         return hash
 
     def as_read(self, path: Path, hash: str) -> Beatmap:
         """The version with this hash if it is still known, or else the one on disk."""
-        data = self._read.peek(hash)
+        with self._lock:
+            data = self._read.get(hash)
         return Beatmap.read(path) if data is None else Beatmap.parse(data, path)
 
     def _summary(self, beatmap: Beatmap) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from lanesmith.service.history.change import hash_of, state_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.timestamps import format_time
-from lanesmith_osu.writing import Draft, derived_difficulty, with_notes
+from lanesmith_osu.writing import UnsavedChart, derived_difficulty, with_notes
 from lanesmith_protocol.charts import SaveChart, Saved
 from lanesmith_protocol.making import Candidate, Complete, RegenerateSection, Rewrite, Rewritten
 
@@ -148,7 +148,7 @@ class Rewriting:
         return Saved(
             path=path,
             hash=self.reading.remember(data),
-            version=Draft(data).version,
+            version=UnsavedChart(data).version,
             copied=copied,
             conflict=conflict,
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from lanesmith.charting import targets
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
-from lanesmith_protocol.values import Fade, Ingredient, Look
+from lanesmith_protocol.values import Fade, Ingredient, StyleChoice
 
 FEWEST_NOTES_OF_AN_EXAMPLE = 20
 _RANDOM_SEEDS = 1_000_000  # short enough to type again
@@ -19,13 +19,13 @@ def choose_seed(asked: int | None) -> int:
     return secrets.randbelow(_RANDOM_SEEDS) if asked is None else asked
 
 
-def _ingredients(look: Look) -> list[Ingredient]:
-    preset = [Ingredient(preset=look.preset)] if look.preset else []
-    return [*preset, *(Ingredient(like=path) for path in look.like), *look.blend]
+def _ingredients(choice: StyleChoice) -> list[Ingredient]:
+    preset = [Ingredient(preset=choice.preset)] if choice.preset else []
+    return [*preset, *(Ingredient(like=path) for path in choice.like), *choice.blend]
 
 
-def _axes(look: Look) -> dict[str, float]:
-    return look.style.model_dump(exclude_none=True) if look.style else {}
+def _axes(choice: StyleChoice) -> dict[str, float]:
+    return choice.style.model_dump(exclude_none=True) if choice.style else {}
 
 
 class StyleReader:
@@ -34,16 +34,16 @@ class StyleReader:
     def __init__(self) -> None:
         self._examples: dict[Path, Beatmap] = {}
 
-    def style(self, look: Look) -> targets.Style:
+    def style(self, choice: StyleChoice) -> targets.Style:
         presets: dict[str, float] = defaultdict(float)
         like = []
-        for part in _ingredients(look):
+        for part in _ingredients(choice):
             if part.preset:
                 presets[part.preset] += part.weight
             elif part.like:
                 chart = self._example(part.like)
                 like.append(targets.StyleExample(chart.notes, chart.timing, part.weight))
-        return targets.Style(_axes(look), dict(presets), like)
+        return targets.Style(_axes(choice), dict(presets), like)
 
     def fade(self, fade: Fade | None) -> targets.Fade | None:
         return targets.Fade(self.style(fade.to), fade.start_ms, fade.end_ms) if fade else None
@@ -57,13 +57,13 @@ class StyleReader:
                 raise InputError(f"{path}: too few notes to take a style from")
         return self._examples[path]
 
-    def tags(self, look: Look, fade: Fade | None = None) -> dict[str, object]:
+    def tags(self, choice: StyleChoice, fade: Fade | None = None) -> dict[str, object]:
         """Examples go by their difficulty names, since a path would tell who the user is."""
         words: dict[str, object] = {
-            **_axes(look),
-            "preset": look.preset,
-            "like": ",".join(self._name(Ingredient(like=path)) for path in look.like) or None,
-            "blend": ",".join(f"{self._name(p)}:{p.weight:g}" for p in look.blend) or None,
+            **_axes(choice),
+            "preset": choice.preset,
+            "like": ",".join(self._name(Ingredient(like=path)) for path in choice.like) or None,
+            "blend": ",".join(f"{self._name(p)}:{p.weight:g}" for p in choice.blend) or None,
         }
         if fade:
             to = [*map(self._name, _ingredients(fade.to))]

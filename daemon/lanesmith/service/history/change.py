@@ -11,7 +11,7 @@ from lanesmith.service.history.journal import FOLDER, Step
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import create_file, explained, replace_file
 from lanesmith_osu.lazer import refuse_store
-from lanesmith_osu.writing import Draft, Saved, choose_name
+from lanesmith_osu.writing import Saved, UnsavedChart, choose_name
 
 
 def hash_of(data: bytes) -> str:
@@ -75,9 +75,9 @@ class Change:
     def remove(self, path: Path, old: bytes) -> None:
         self._add(path, old, None)
 
-    def add_chart(self, draft: Draft, folder: Path, *, generated: bool) -> Saved:
+    def add_chart(self, chart: UnsavedChart, folder: Path, *, generated: bool) -> Saved:
         """Under a free name. A `generated` one stays ours until someone edits it."""
-        saved = choose_name(draft, folder, self._planned)
+        saved = choose_name(chart, folder, self._planned)
         if saved.is_new:
             self.create(saved.path, saved.data)
         if generated:

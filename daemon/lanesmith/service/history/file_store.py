@@ -15,7 +15,7 @@ from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.files import names_in, read_file
 from lanesmith_osu.media import chart_files
-from lanesmith_osu.writing import OUR_NAME, Draft
+from lanesmith_osu.writing import OUR_NAME, UnsavedChart
 from lanesmith_protocol import charts, home
 from lanesmith_protocol.values import Owner
 
@@ -151,7 +151,7 @@ class FileStore:
             else:
                 undone.kept.append(path)
                 beside = Change()
-                path = beside.add_chart(Draft(content), path.parent, generated=False).path
+                path = beside.add_chart(UnsavedChart(content), path.parent, generated=False).path
                 for write in beside.writes:
                     move(write.step, write.new)
             undone.restored.append(path)
