@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from lanesmith.charting.chart_spec import ChartSpec
-from lanesmith.checks.guidelines import LIMITS, SLACK_MS, scaled_beat
-from lanesmith.checks.problems import MOST_PRESSES
+from lanesmith.checks.limits import LIMITS, MOST_PRESSES, SLACK_MS, scaled_beat
 from lanesmith.noter.holds import LENGTHS
 from lanesmith.representation.rows import TAP, Rows
 from lanesmith_osu.grid import TICKS_PER_BEAT

@@ -1,31 +1,14 @@
-import io
 from itertools import combinations
 
-import numpy as np
 import pytest
 from hypothesis import given
-from PIL import Image
 
-from lanesmith.checks.guidelines import describe, find_breaches
+from lanesmith.checks.guidelines import describe
 from lanesmith.checks.problems import find_problems
-from lanesmith.drawing import SNAP_COLOURS, draw_chart
-from lanesmith_osu.errors import InputError
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timing import Timing
+from tests.checks.charts import EASY, HARD, NORMAL, TIMING, chart, run
 from tests.osu.maps import any_notes, seeded
-
-TIMING = Timing.steady(150)  # 400 ms a beat
-EASY, NORMAL, HARD = 1.5, 2.5, 3.5
-
-
-def chart(*notes, keys=4):
-    """Each is (start, lane) or (start, lane, end)."""
-    start, lane, end = zip(*((*note, note[0])[:3] for note in notes), strict=True)
-    return Notes.of(keys, start, end, lane)
-
-
-def run(step, lanes):
-    return chart(*((index * step, int(lane)) for index, lane in enumerate(lanes)))
 
 
 @pytest.mark.parametrize(
@@ -35,6 +18,9 @@ def run(step, lanes):
         ([(4000, 1), (4000, 1)], [("overlap", 4000, 1)]),
         ([(4000, 1, 4800), (4100, 1), (4400, 1)], [("overlap", 4100, 1), ("overlap", 4400, 1)]),
         ([(4000, 2, 4100), (4125, 2)], [("too_close", 4125, 2)]),
+        ([(4000, 2), (4050, 2)], [("fast_jack", 4050, 2)]),
+        ([(4000, 2), (4025, 2)], [("too_close", 4025, 2)]),
+        ([(4000, 2), (4057, 2)], []),
         ([(4000, 3, 4025)], [("short_hold", 4000, 3)]),
         ([(4010, 0, 4410)], [("unsnapped", 4010, 0), ("unsnapped", 4410, 0)]),
         ([(-400, 0)], [("before_zero", -400, 0)]),
@@ -69,8 +55,10 @@ def test_crowding_is_found_just_where_a_plain_search_finds_it(notes):
 
 
 def breaches(notes, stars, timing=TIMING):
-    found = find_breaches(notes, timing, stars)
-    return {kind: times.tolist() for kind, times in found.items() if len(times)}
+    found = {}
+    for problem in describe(notes, timing, stars):
+        found.setdefault(problem.kind, []).append(problem.time_ms)
+    return found
 
 
 @pytest.mark.parametrize(
@@ -112,26 +100,3 @@ def test_breaches_fall_on_notes_and_ignore_mirroring(notes):
         found = describe(notes, TIMING, stars)
         assert found == describe(mirrored, TIMING, stars)
         assert {problem.time_ms for problem in found} <= {*notes.start, *notes.end}
-
-
-def note_pixels(png, divisor):
-    below_header = np.asarray(Image.open(io.BytesIO(png)))[80:]
-    return np.argwhere((below_header == SNAP_COLOURS[divisor]).all(2))
-
-
-def test_drawing_colours_by_snap_with_time_running_up():
-    notes = chart((0, 0), (200, 1), (700, 3, 1200))
-    whole = draw_chart(notes, TIMING, title="勇者\n[x]")
-    (y1, x1), (y2, x2), (y4, x4) = (note_pixels(whole, d).mean(0) for d in (1, 2, 4))
-    assert Image.open(io.BytesIO(whole)).text == {"Software": "Lanesmith"}
-    assert y1 > y2 > y4 and x1 < x2 < x4
-    part = draw_chart(notes, TIMING, start_ms=100, end_ms=600)
-    assert [len(note_pixels(part, divisor)) > 0 for divisor in (1, 2, 4)] == [False, True, False]
-
-
-def test_drawing_needs_neither_timing_nor_notes_but_a_forward_range():
-    notes = run(400, "0123")
-    assert len(note_pixels(draw_chart(notes, None), 1))
-    assert not len(note_pixels(draw_chart(notes[:0], TIMING), 1))
-    with pytest.raises(InputError):
-        draw_chart(notes, TIMING, start_ms=5, end_ms=5)
