@@ -1,6 +1,6 @@
 """Musical sense: measures of generated charts, beside the human charts of the same songs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import combinations
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from benchmarks.charts.bench import Bench, Case, print_table, run
 from lanesmith.charting.targets import Rewrite, Style
-from lanesmith.checks.guidelines import LIMITS, find_breaches
+from lanesmith.checks.guidelines import describe
+from lanesmith.checks.limits import LIMITS
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.features import TYPICAL_LAG_MS, attack_strength, sample_at
 from lanesmith.listening.spectrogram import spectrogram
@@ -134,7 +135,7 @@ def guidelines(bench: Bench) -> None:
     for side, charts in enumerate((made, human, corpus)):
         for notes, timing, stars in charts:
             if (level := LEVELS[level_of(stars)]) in LIMITS:
-                counts = {k: len(v) for k, v in find_breaches(notes, timing, stars).items()}
+                counts = Counter(problem.kind for problem in describe(notes, timing, stars))
                 for kind, count in (counts | {"all": sum(counts.values())}).items():
                     rates[f"{level}: {kind}"][side].append(1000 * count / len(notes.rows))
     rows = {name: map(np.mean, sides) for name, sides in sorted(rates.items())}
