@@ -15,6 +15,7 @@ from pathlib import Path
 from PIL import Image
 
 from lanesmith.demo_song import DemoSong
+from lanesmith_osu.timestamps import format_time
 
 SONG = DemoSong(seconds=20)
 HUMAN_CHART = "Test Artist - Test Song (Mapper) [Hard].osu"
@@ -78,6 +79,12 @@ def make_mapset(folder, **chart):
     Image.new("RGB", (64, 36), "navy").save(folder / "bg.jpg")
     (folder / HUMAN_CHART).write_text(human_chart(**chart), "utf-8", newline="\r\n")
     return folder
+
+
+def copied_notes(notes):
+    """What osu!'s editor copies when these notes (start, lane) are selected."""
+    ordered = sorted(notes)
+    return f"{format_time(ordered[0][0])} ({','.join(f'{t}|{lane}' for t, lane in ordered)}) - "
 
 
 def snapshot(folder):

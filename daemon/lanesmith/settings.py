@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import tomllib
@@ -18,6 +19,7 @@ from lanesmith_protocol.errors import InvalidParams, error_from_os
 from lanesmith_protocol.messages import validate
 
 HEADING = "# Lanesmith's settings. A running daemon follows changes to this file.\n"
+_NOT_TEXT = re.compile("[\ud800-\udfff]")  # JSON and Linux's file names allow these, and TOML not
 
 
 class Settings(stored.Settings):
@@ -53,6 +55,8 @@ def update_settings(**changes: Any) -> Settings:
     import tomlkit
     from filelock import FileLock
 
+    if _NOT_TEXT.search(json.dumps(changes, ensure_ascii=False, default=str)):
+        raise InputError("settings can hold only valid Unicode text")
     path = home.settings_file()
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):

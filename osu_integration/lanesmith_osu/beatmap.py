@@ -33,11 +33,24 @@ MAX_KEYS = 18
 MAX_BYTES = 32 * 2**20
 HEAD_BYTES = 4096
 MAX_RED_LINES = 100_000
+MAX_OBJECTS = 200_000
+PICTURE_SUFFIXES = (".jpg", ".png", ".jpeg")
 OUR_TAG = "lanesmith-generated"
 OLD_FORMAT_OFFSET_MS = 24
 
 _FORMAT = re.compile(r"\s*osu file format v(\d{1,9})")
 _HEADING = re.compile(r"\n\[(\w*)\][^\S\n]*(?://.*)?(?=\n|\Z)")
+# An event goes by its number or its name. The last is the cell that holds its file.
+_FILE_EVENTS = {
+    written: (kind, cell)
+    for code, kind, cell in (
+        ("0", "Background", 2),
+        ("1", "Video", 2),
+        ("4", "Sprite", 3),
+        ("5", "Sample", 3),
+    )
+    for written in (code, kind)
+}
 Parsed = TypeVar("Parsed")
 
 
@@ -58,6 +71,8 @@ class Beatmap:
         self.sections = [("General", head), *zip(parts[::2], parts[1::2], strict=True)]
         if not declared and not {"HitObjects", "TimingPoints"} & set(parts[::2]):
             raise InputError(f"{self.name}: not an osu! beatmap")
+        if text.count(",") > MAX_OBJECTS and len(self.lines("HitObjects")) > MAX_OBJECTS:
+            raise InputError(f"{self.name}: has more than the limit of {MAX_OBJECTS:,} notes")
 
     @classmethod
     def parse(cls, data: bytes, path: Path | None = None) -> Beatmap:
@@ -169,18 +184,27 @@ class Beatmap:
         time = int(self.number("PreviewTime", -1))
         return time if time == -1 else time + self.offset
 
-    def _event_files(self, kinds: tuple[str, ...], cell: int) -> Iterator[str]:
+    def _event_files(self) -> Iterator[tuple[str, str]]:
+        """The kind of each event that names a file, and that name."""
         for line in self.lines("Events"):
-            if line.startswith(kinds) and len(cells := line.split(",")) > cell:
-                yield re.sub(r"\\+", "/", cells[cell].strip().strip('"'))
+            cells = line.split(",")
+            kind, cell = _FILE_EVENTS.get(cells[0], ("", 0))
+            if kind and len(cells) > cell:
+                yield kind, re.sub(r"\\+", "/", cells[cell].strip().strip('"'))
 
     @property
     def background_filename(self) -> str:
-        return ["", *self._event_files(("0,", "Background,"), 2)][-1]
+        """The game also takes a picture that is given as the video, or else the first sprite."""
+        found = ""
+        for kind, name in self._event_files():
+            is_still = kind == "Video" and name.lower().endswith(PICTURE_SUFFIXES)
+            if kind == "Background" or is_still or (kind == "Sprite" and not found):
+                found = name
+        return found
 
     @property
     def storyboard_samples(self) -> list[str]:
-        return list(self._event_files(("5,", "Sample,"), 3))
+        return [name for kind, name in self._event_files() if kind == "Sample"]
 
     @cached_property
     def objects(self) -> list[tuple[str, HitObject]]:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from pathlib import Path, PurePosixPath
 
-from lanesmith_osu.beatmap import Beatmap
+from lanesmith_osu.beatmap import PICTURE_SUFFIXES, Beatmap
 from lanesmith_osu.errors import InputError, KeysoundedError
 from lanesmith_osu.files import explained, find_file, names_in
 
 AUDIO_SUFFIXES = (".mp3", ".ogg", ".wav", ".flac", ".m4a", ".opus", "")
-PICTURE_SUFFIXES = (".jpg", ".png", ".jpeg")
 
 # Drum kits have a few sounds, and a piano laid over the whole song has up to 88.
 FEWEST_SOUNDS_OF_A_SONG = 100

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from lanesmith_osu.errors import InputError
 
-_EDITOR = re.compile(r"(\d{1,4}):([0-5]\d):(\d{3})\s*(?:\(([\d|,\s]*)\))?\s*(?:-.*)?", re.DOTALL)
+_EDITOR = re.compile(r"(\d{1,4}):([0-5]\d):(\d{3})\s*(?:\(([-\d|.,\s]*)\))?\s*(?:-.*)?", re.DOTALL)
 _CLOCK = re.compile(r"(?:(?:(\d{1,2}):)?(\d{1,4}):(?=[0-5]?\d(?!\d)))?(\d{1,6}(?:[.,]\d+)?)\s*s?")
 _MILLISECONDS = re.compile(r"(\d{1,9})\s*ms")
-_NOTE = re.compile(r"(\d{1,9})\|(\d{1,2})")
+# Older builds of lazer copy fractions, with the decimal comma of the player's language.
+_NOTE = re.compile(r"(-?\d{1,9}(?:[.,]\d+)?)\|(\d{1,2})")
+# Lazer copies a note at 1000.6 as 1001, and we read it as 1000.
+_ROUNDED_UP_MS = 1
 
 
 class Timestamp(NamedTuple):
@@ -21,15 +24,18 @@ class Timestamp(NamedTuple):
 
     @property
     def span(self) -> tuple[int, int] | None:
-        """From the first selected note to just after the last."""
+        """From just before the first selected note to just after the last."""
         times = [time for time, _ in self.notes]
-        return (min(times), max(times) + 1) if times else None
+        return (min(times) - _ROUNDED_UP_MS, max(times) + 1) if times else None
 
 
 def parse_timestamp(text: str) -> Timestamp:
     bare = unquote(text).strip().removeprefix("osu://edit/")
     if found := _EDITOR.fullmatch(bare):
-        notes = tuple((int(time), int(lane)) for time, lane in _NOTE.findall(found[4] or ""))
+        notes = tuple(
+            (math.floor(float(time.replace(",", "."))), int(lane))
+            for time, lane in _NOTE.findall(found[4] or "")
+        )
         return Timestamp(int(found[1]) * 60_000 + int(found[2]) * 1000 + int(found[3]), notes)
     if found := _MILLISECONDS.fullmatch(bare):
         return Timestamp(int(found[1]))
@@ -46,12 +52,12 @@ def parse_time(text: str) -> int:
     return parse_timestamp(text).time_ms
 
 
+def parse_start(text: str) -> int:
+    """As `parse_time`, but early enough for a range to hold every note that was copied."""
+    stamp = parse_timestamp(text)
+    return stamp.span[0] if stamp.span else stamp.time_ms
+
+
 def format_time(ms: float) -> str:
     seconds, rest = divmod(abs(int(ms)), 1000)
     return f"{'-' if ms <= -1 else ''}{seconds // 60:02}:{seconds % 60:02}:{rest:03}"
-
-
-def format_timestamp(notes: Iterable[tuple[int, int]]) -> str:
-    """What osu!'s editor copies when these notes (start, lane), at least one, are selected."""
-    ordered = sorted(notes)
-    return f"{format_time(ordered[0][0])} ({','.join(f'{t}|{lane}' for t, lane in ordered)}) - "

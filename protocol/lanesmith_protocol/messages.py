@@ -21,10 +21,12 @@ _NAMED = [
 METHODS: dict[str, type[Request[Any]]] = {m.method: m for m in _NAMED if issubclass(m, Request)}
 NOTIFICATIONS = {m.method: m for m in _NAMED if issubclass(m, daemon.Notification)}
 _LONGEST_QUOTE = 60
+_NOT_FIELDS = ("[key]", "int", "constrained-str")  # how pydantic marks keys and a union's members
 
 
 def _describe(error: ErrorDetails) -> str:
-    place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in error["loc"]).lstrip(".")
+    steps = [step for step in error["loc"] if step not in _NOT_FIELDS]
+    place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in steps).lstrip(".")
     place = place[:_LONGEST_QUOTE] if place.isprintable() else ascii(place[:_LONGEST_QUOTE])
     if error["type"] == "extra_forbidden":
         return f"{place} is not a known field"

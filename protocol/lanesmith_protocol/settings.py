@@ -29,7 +29,7 @@ class Settings(Params):
     stars: Ladder = Field(
         default=[1.5, 2.5, 3.5, 4.5], description="The stars to make in each key count, 1 to 10."
     )
-    preset: Preset | Literal[""] = Field(
+    preset: Literal[Preset, ""] = Field(
         default="", description="stream, jumpstream, chordjack, ln or inverse; empty is typical."
     )
     style: dict[Axis, Share] = Field(

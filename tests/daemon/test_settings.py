@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from lanesmith.settings import (
@@ -82,3 +84,34 @@ def test_the_command_shows_and_changes_them(lanesmith):
     refused = lanesmith("settings", "keys", "12")
     assert refused.code == 1 and "keys" in refused.err
     assert "keys = [4]\nstars = [2.0, 3.0]\n" in lanesmith("settings").out
+
+
+def test_a_choice_may_be_typed_in_any_case(lanesmith):
+    assert lanesmith("settings", "preset", "Stream").out == "preset = 'stream'\n"
+    assert lanesmith("settings", "device", "CPU").out == "device = 'cpu'\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "start"),
+    [
+        ("preset", "fast", "preset: should be 'stream', "),
+        ("style", "x=1", "style.x: should be 'ln'"),
+    ],
+)
+def test_a_wrong_choice_gets_the_choices(lanesmith, name, value, start):
+    refused = lanesmith("settings", name, value)
+    assert refused.err.startswith(f"error: {start}") and not set("[;") & set(refused.err)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"model": "\ud800"},
+        {"\ud800": 1},
+        {"difficulties": [{"keys": 4, "stars": 2, "like": [str(Path.cwd() / "\udce9.osu")]}]},
+    ],
+)
+def test_a_lone_surrogate_is_refused(changes):
+    with pytest.raises(InputError, match="valid Unicode"):
+        update_settings(**changes)
+    assert load_settings() == Settings()

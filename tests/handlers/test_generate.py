@@ -226,3 +226,18 @@ def test_translate_credits_the_mapper_and_leaves_the_source(ask, human, tmp_path
     assert chart.keys == 7 and chart.creator == "Mapper + Lanesmith"
     assert (tmp_path / "out" / "audio.mp3").exists() == with_audio == (not made.remarks)
     assert snapshot(human.parent) == before
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        'Video,0,"bg.jpg"',
+        '1,0,"intro.mp4"\nSprite,Background,Centre,"bg.jpg",320,240\n4,0,1,"other.png",0,0',
+        '0,0,"bg.jpg",0,0\nSprite,Foreground,Centre,"other.png",320,240',
+    ],
+)
+def test_a_background_comes_along_however_it_is_given(make, human, tmp_path, events):
+    human.write_text(human_chart().replace('0,0,"bg.jpg",0,0', events))
+    made = make(human, out=tmp_path / "out")
+    assert Beatmap.read(made).lines("Events")[0] == '0,0,"bg.jpg",0,0'
+    assert (made.parent / "bg.jpg").read_bytes() == (human.parent / "bg.jpg").read_bytes()

@@ -172,3 +172,10 @@ def test_endless_sliders_are_not_rated():
 def test_notes_weeks_apart_can_be_drawn():
     chart = beatmap(objects=["9,9,-2147483647,1,0", "9,9,2147483647,1,0"])
     assert draw_chart(chart.notes, chart.timing).startswith(b"\x89PNG")
+
+
+def test_too_many_notes_are_refused_before_any_is_read(monkeypatch):
+    monkeypatch.delattr("lanesmith_osu.lines.HitObject.parse")
+    Beatmap.parse(osu_text(objects=["64,192,1000,1,0"] * 200_000).encode())
+    with pytest.raises(InputError, match="limit of 200,000 notes"):
+        Beatmap.parse(osu_text(objects=["64,192,1000,1,0"] * 200_001).encode())

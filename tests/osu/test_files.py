@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lanesmith_osu import osz
+from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.files import create_file, replace_file
 from lanesmith_osu.names import chart_path, legal_name, numbered
-from lanesmith_osu.timestamps import format_timestamp, parse_time, parse_timestamp
-from tests.osu.maps import seeded
+from lanesmith_osu.timestamps import parse_start, parse_time, parse_timestamp
+from tests.osu.maps import osu_text, seeded
 
 
 def contents(folder):
@@ -155,7 +156,21 @@ def test_what_is_no_time(text):
         parse_time(text)
 
 
-def test_an_editor_selection_round_trips():
-    text = format_timestamp([(84_000, 0), (83_456, 2)])
-    assert text == "01:23:456 (83456|2,84000|0) - "
-    assert parse_timestamp(text).span == (83_456, 84_001)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "00:04:076 (4076|0,8076|3) - ",
+        "00:04:076 (4076.0588|0,8076.41|3) - ",
+        "00:04:076 (4076,0588|0,8076,41|3) - ",
+        "osu://edit/00:04:076%20(8076,41%7C3,4076%7C0)",
+    ],
+)
+def test_copied_notes(text):
+    assert sorted(parse_timestamp(text).notes) == [(4076, 0), (8076, 3)]
+
+
+def test_a_note_that_was_copied_rounded_up_is_within_its_range():
+    (note,) = Beatmap.parse(osu_text(objects=["64,192,1000.6,1,0"]).encode()).notes.start
+    text = "00:01:001 (1001|0) - "
+    start, end = parse_timestamp(text).span
+    assert parse_start(text) == start <= note < end

@@ -13,9 +13,8 @@ from lanesmith.tray.preferences import Preferences
 from lanesmith_installer.entries import tray_command
 from lanesmith_installer.qt_needs import tray_obstacle
 from lanesmith_osu.beatmap import Beatmap
-from lanesmith_osu.timestamps import format_timestamp
 from lanesmith_protocol.client import Client
-from tests.helpers import make_mapset, snapshot
+from tests.helpers import copied_notes, make_mapset, snapshot
 from tests.tray.tosu_stand_in import TosuStandIn
 from tests.tray.x_desktop import MISSING, XDesktop, wait_for
 
@@ -80,7 +79,7 @@ def test_from_a_click_to_files_in_the_songs_folder(desktop, game, songs, mapset,
 
     game.select(songs, mapset.name, made.name)
     notes = zip(chart.notes.start.tolist(), chart.notes.lane.tolist(), strict=True)
-    desktop.copy(format_timestamp(note for note in notes if 5000 < note[0] < 15_000))
+    desktop.copy(copied_notes(note for note in notes if 5000 < note[0] < 15_000))
     choose(desktop, "r")  # Regenerate the copied section
     assert made.read_bytes() != generated
     choose(desktop, "u")  # Undo

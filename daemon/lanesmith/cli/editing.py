@@ -51,11 +51,11 @@ def _lanes(text: str | None, flag: str) -> list[int] | None:
 
 
 def _section(start: str | None, end: str | None) -> tuple[int, int]:
-    from lanesmith_osu.timestamps import parse_time, parse_timestamp
+    from lanesmith_osu.timestamps import parse_start, parse_time, parse_timestamp
 
     if start is not None and end is not None:
         selected = parse_timestamp(end).span if "(" in end else None
-        return parse_time(start), selected[1] if selected else parse_time(end)
+        return parse_start(start), selected[1] if selected else parse_time(end)
     if start and "(" in start and (selected := parse_timestamp(start).span):
         return selected
     if start is not None:
@@ -127,13 +127,13 @@ def complete(
 
     Without --from or --keep-lanes, it fills the stretches that have music and no notes.
     """
-    from lanesmith_osu.timestamps import parse_time
+    from lanesmith_osu.timestamps import parse_start
     from lanesmith_protocol.making import Complete
 
     request = build(
         Complete,
         beatmap=beatmap,
-        from_ms=None if start is None else parse_time(start),
+        from_ms=None if start is None else parse_start(start),
         keep_lanes=_lanes(keep_lanes, "--keep-lanes"),
         stars=stars,
         seed=seed,

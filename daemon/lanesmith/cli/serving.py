@@ -138,6 +138,8 @@ def _setting(name: str, text: str) -> Any:
         raise InputError(f"{name} {text}: write it like {example}") from None
     if name in ("keys", "stars"):
         return numbers(text.strip("[]"), int if name == "keys" else float, name)
+    if name in ("preset", "device"):
+        return text.lower() or None
     if name == "allowed_origins":
         return text.replace(",", " ").split()
     if name == "songs" and text:
