@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from lanesmith_protocol.values import (
+    MAX_NOTES,
     AbsolutePath,
     FileHash,
     NoteList,
     Owner,
     Request,
     Result,
+    Snapshot,
 )
+
+Sounds = Annotated[
+    list[Annotated[str, Field(pattern=r"^(-?[0-9]{1,10},[^,\r\n]{0,1000})?$")]],
+    Field(max_length=MAX_NOTES, description='For each note: "hitSound,hitSample", or "" if plain'),
+]
 
 
 class ChartSummary(Result):
@@ -25,6 +32,16 @@ class ChartSummary(Result):
     keys: int | None = Field(description="Null in other modes")
     stars: float
     owner: Owner
+    style: dict[str, float] = Field(description="Empty in other modes, and without timing")
+
+
+class SongChoice(Result):
+    """One audio file of a set, or a bare song."""
+
+    name: str
+    source: Path = Field(description="What to give `generate` for it")
+    audio: Path
+    timing: list[tuple[float, float, int]] = Field(description="Empty if it has none yet")
 
 
 class SetContents(Result):
@@ -32,6 +49,9 @@ class SetContents(Result):
     artist: str
     title: str
     difficulties: list[ChartSummary]
+    songs: list[SongChoice] = Field(default=[], description="The main one first")
+    problem: str | None = Field(default=None, description="Why there is no song to chart")
+    unreadable: list[str] = Field(default=[], description="What is wrong with its other .osu files")
 
 
 class ReadSet(Request[SetContents]):
@@ -73,6 +93,9 @@ class Chart(Measures, ChartSummary):
     has_background: bool
     timing: list[tuple[float, float, int]] = Field(description="[time, beat length, meter]")
     notes: list[tuple[int, int, int]]
+    audio: Path | None = None
+    sounds: list[str] = Field(default=[], description="Of each note. Only with `editing`")
+    snapshot: Snapshot | None = Field(default=None, description="Only with `editing`")
 
 
 class ReadChart(Request[Chart]):
@@ -81,6 +104,23 @@ class ReadChart(Request[Chart]):
     method = "read_chart"
 
     beatmap: AbsolutePath
+    base: Snapshot | None = None
+    editing: bool = Field(default=False, description="Also give its `sounds` and `snapshot`")
+
+
+class Found(Result):
+    path: Path | None = Field(description="Null if it is gone")
+    changed: bool = Field(description="Whether the file there has another hash")
+
+
+class FindChart(Request[Found]):
+    """Where a chart is now, if its file or its folder has been renamed or moved."""
+
+    method = "find_chart"
+
+    beatmap: AbsolutePath
+    hash: FileHash
+    songs: AbsolutePath | None = Field(default=None, description="Also look through this folder")
 
 
 class Measure(Request[Measures]):
@@ -90,6 +130,7 @@ class Measure(Request[Measures]):
 
     beatmap: AbsolutePath
     notes: NoteList
+    base: Snapshot | None = None
 
 
 class Saved(Result):
@@ -98,6 +139,7 @@ class Saved(Result):
     version: str
     copied: bool = Field(description="Whether `path` is a new difficulty")
     conflict: bool = Field(description="The file had changed on disk, and was left as it was")
+    snapshot: Snapshot | None = None
 
 
 class SaveChart(Request[Saved]):
@@ -108,19 +150,24 @@ class SaveChart(Request[Saved]):
     beatmap: AbsolutePath
     hash: FileHash
     notes: NoteList
+    sounds: Sounds | None = Field(default=None, description="Left out: unmoved notes keep theirs")
+    base: Snapshot | None = None
 
 
 class Exported(Result):
     path: Path
+    remarks: list[str] = Field(default=[], description="Such as samples that the set lacks")
 
 
 class ExportOsz(Request[Exported]):
-    """Packs a chart, its audio and its background as a set that replaces no installed one."""
+    """Packs a chart with its audio, background and samples as a set that replaces no other."""
 
     method = "export_osz"
 
     beatmap: AbsolutePath
     notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
+    sounds: Sounds | None = None
+    base: Snapshot | None = None
     out: AbsolutePath | None = Field(
         default=None, description="An .osz or a folder. Left out: the Downloads folder"
     )

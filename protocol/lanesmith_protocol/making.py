@@ -21,6 +21,7 @@ from lanesmith_protocol.values import (
     Request,
     Result,
     Seed,
+    Snapshot,
     Span,
     Stars,
     StyleChoice,
@@ -89,6 +90,7 @@ class Translate(StyleChoice, Request[Generated]):
 
     beatmap: AbsolutePath
     notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
+    base: Snapshot | None = None
     keys: Keys | None = None
     stars: Stars | None = None
     seed: Seed | None = None
@@ -101,6 +103,7 @@ class Candidate(Result):
 
     notes: list[tuple[int, int, int]]
     stars: float
+    section_stars: float = Field(default=0, description="How hard it is within the `ranges`")
     style: dict[str, float]
     remarks: list[str] = Field(default=[])
 
@@ -113,6 +116,8 @@ class Rewritten(Result):
     seed: int
     remarks: list[str] = Field(default=[])
     candidates: list[Candidate] = Field(default=[])
+    ranges: list[tuple[float, float]] = Field(default=[], description="What was written anew")
+    section_stars: float = Field(default=0, description="How hard those ranges were before")
 
 
 class Rewrite(StyleChoice, Request[Rewritten]):
@@ -125,11 +130,19 @@ class Rewrite(StyleChoice, Request[Rewritten]):
     stars: Stars | None = Field(default=None, description="In place of the chart's own level")
     fade: Fade | None = None
     notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
+    base: Snapshot | None = None
     locked: list[tuple[NoteTime, Lane]] = Field(default=[], max_length=MAX_NOTES)
     candidates: int | None = Field(
         default=None, ge=1, le=8, description="Return this many charts and write nothing"
     )
     model: ModelName | None = None
+
+
+class Stroke(Span):
+    """A curve to follow over one span."""
+
+    channel: Channel
+    points: Curve
 
 
 class RegenerateSection(Span, Rewrite):
@@ -140,6 +153,9 @@ class RegenerateSection(Span, Rewrite):
     harder: float = Field(default=0, ge=-9, le=9, description="Stars to add; negative is easier")
     lanes: list[Lane] | None = Field(default=None, min_length=1, max_length=18)
     curves: dict[Channel, Curve] = Field(default={}, description="[ms, value] points to follow")
+    strokes: list[Stroke] = Field(
+        default=[], max_length=256, description="If given, only what they cover is written anew"
+    )
 
 
 class Complete(Rewrite):
@@ -148,4 +164,7 @@ class Complete(Rewrite):
     method = "complete"
 
     from_ms: Time | None = Field(default=None, description="Keep the opening, up to here")
+    lanes: list[Lane] | None = Field(
+        default=None, min_length=1, max_length=18, description="Write in these alone"
+    )
     keep_lanes: list[Lane] | None = Field(default=None, min_length=1, max_length=18)

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from lanesmith_protocol import PROTOCOL_VERSION, charts, daemon, making
+from lanesmith_protocol import PROTOCOL_VERSION, charts, daemon, jobs, making, songs
 from lanesmith_protocol.errors import ERRORS, InvalidParams, MethodNotFound, wire_name
 from lanesmith_protocol.values import Request
 
 M = TypeVar("M", bound=BaseModel)
 _NAMED = [
     message
-    for module in (making, charts, daemon)
+    for module in (making, charts, songs, daemon, jobs)
     for message in vars(module).values()
     if isinstance(message, type) and "method" in vars(message)
 ]

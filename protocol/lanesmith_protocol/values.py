@@ -9,6 +9,7 @@ from typing import Annotated, ClassVar, Generic, Literal, Self, TypeVar, cast
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 MAX_NOTES = 200_000
+MAX_SNAPSHOT_LENGTH = 4 * 2**20
 MAX_TIME_MS = 24 * 3_600_000
 MAX_SEED = 2**53 - 1  # the largest whole number that JavaScript keeps exact
 
@@ -70,6 +71,13 @@ FileHash = Annotated[str, Field(pattern="^[0-9a-f]{32}$", description="MD5, as t
 NoteList = Annotated[
     list[tuple[NoteTime, NoteTime, Lane]],
     Field(max_length=MAX_NOTES, description="[start, end, lane]; a tap ends where it starts"),
+]
+Snapshot = Annotated[
+    str,
+    Field(
+        max_length=MAX_SNAPSHOT_LENGTH,
+        description="A whole .osu, packed. As `base`, it stands in for the file at `beatmap`",
+    ),
 ]
 Preset = Literal["stream", "jumpstream", "chordjack", "ln", "inverse"]
 Channel = Literal["stars", "ln", "inverse", "short_ln", "jack", "delay", "chords"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, count
@@ -27,6 +27,7 @@ class Media(NamedTuple):
 
     audio: bytes | None = None
     background: bytes | None = None
+    samples: Mapping[str, bytes] = {}  # by name within the set; only archives take them
 
 
 def check_writable(folder: Path) -> None:
@@ -125,8 +126,8 @@ def _plan_archive(
 ) -> tuple[Path, list[Saved]]:
     inside = Change()
     charts = [inside.add_chart(each, wanted, generated=False) for each in unsaved]
-    files = {chart.path.name: chart.data for chart in charts}
-    for name, data in zip((song.audio_filename, song.background), media, strict=True):
+    files = {chart.path.name: chart.data for chart in charts} | dict(media.samples)
+    for name, data in zip((song.audio_filename, song.background), media[:2], strict=True):
         if data is not None:
             files[name] = data
     path, is_new = _place(change, wanted, pack_osz(files))

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from lanesmith.charting.presets import PRESETS
 from lanesmith.charting.targets import Progress
 from lanesmith.networks.model_folder import list_models
 from lanesmith.representation.style_axes import AXES
+from lanesmith.service.handlers import uploads
 from lanesmith.service.handlers.engines import Engines, model_folder
 from lanesmith.service.handlers.exporting import export_osz
+from lanesmith.service.handlers.finding import find_chart
 from lanesmith.service.handlers.generating import Generating
 from lanesmith.service.handlers.reading import Reading
 from lanesmith.service.handlers.rewriting import Rewriting
 from lanesmith.service.history.file_store import FileStore
-from lanesmith_protocol import charts, home, making
+from lanesmith_protocol import charts, home, making, songs
 from lanesmith_protocol.errors import OutOfMemory, error_from_os
 from lanesmith_protocol.values import Request, Result
 
@@ -49,10 +52,14 @@ class Handlers:
             making.Translate: self._generating.translate,
             making.RegenerateSection: rewriting.regenerate,
             making.Complete: rewriting.complete,
+            songs.FindTiming: partial(uploads.find_timing, engines=self._engines),
         }
         self._quick: dict[type, Callable[[Any], Any]] = {
             charts.ReadSet: reading.read_set,
             charts.ReadChart: reading.read_chart,
+            charts.FindChart: find_chart,
+            songs.Upload: uploads.upload,
+            songs.ReadUpload: uploads.read_upload,
             charts.Measure: reading.measure,
             charts.SaveChart: rewriting.save,
             charts.ExportOsz: lambda request: export_osz(request, files),

@@ -160,7 +160,7 @@ class Generating:
         return self.engines.find_timing(audio, request.bpm, request.offset_ms, progress)
 
     def translate(self, request: Translate, progress: Progress) -> Generated:
-        chart = OpenChart.read(request.beatmap, request.notes)
+        chart = OpenChart.read(request.beatmap, request.notes, request.base)
         beatmap, folder = chart.beatmap, request.beatmap.parent
         styles, seed, model = StyleReader(), choose_seed(request.seed), model_folder(request.model)
         style = styles.style(request)

@@ -11,10 +11,12 @@ import numpy as np
 
 from lanesmith.listening.decoding import MAX_SECONDS
 from lanesmith.service.handlers.engines import AudioFile
+from lanesmith.service.handlers.snapshots import read_beatmap
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.media import count_keysounds, find_audio
 from lanesmith_osu.notes import Notes
+from lanesmith_osu.sounds import note_sounds, with_sounds
 
 Triples = Sequence[tuple[int, int, int]]
 _AFTER_LAST_NOTE_MS = 2000
@@ -68,13 +70,38 @@ class OpenChart:
     path: Path
     beatmap: Beatmap
     notes: Notes
+    voiced: Beatmap | None = None  # `beatmap` with the sounds that the client gave its notes
 
     @classmethod
-    def read(cls, path: Path, unsaved: Triples | None = None) -> OpenChart:
-        beatmap = Beatmap.read(path)
+    def read(cls, path: Path, unsaved: Triples | None = None, base: str | None = None) -> OpenChart:
+        return cls.of(read_beatmap(path, base), unsaved)
+
+    @classmethod
+    def of(
+        cls, beatmap: Beatmap, unsaved: Triples | None, sounds: Sequence[str] | None = None
+    ) -> OpenChart:
+        assert beatmap.path
         if unsaved is None:
-            return cls(path, beatmap, check_length(beatmap, beatmap.notes))
-        return cls(path, beatmap, from_triples(beatmap, unsaved))
+            return cls(beatmap.path, beatmap, check_length(beatmap, beatmap.notes))
+        notes = from_triples(beatmap, unsaved)
+        if sounds is None:
+            return cls(beatmap.path, beatmap, notes)
+        if len(sounds) != len(unsaved):
+            raise InputError(f"{beatmap.name}: {len(sounds)} sounds for {len(unsaved)} notes")
+        voiced = with_sounds(beatmap, unsaved, sounds)
+        if len(voiced.objects) < len(unsaved):
+            raise InputError(f"{beatmap.name}: a note has a sound that osu! can't read")
+        return cls(beatmap.path, beatmap, notes, voiced)
+
+    @property
+    def template(self) -> Beatmap:
+        """What to write `notes` into."""
+        return self.voiced or self.beatmap
+
+    @property
+    def is_edited(self) -> bool:
+        sounds = note_sounds(self.template)
+        return self.notes != self.beatmap.notes or sounds != note_sounds(self.beatmap)
 
     @property
     def label(self) -> str:

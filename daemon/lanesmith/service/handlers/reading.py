@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from lanesmith.checks import guidelines
 from lanesmith.checks.problems import find_problems
 from lanesmith.representation.curves import plan_curves
 from lanesmith.representation.style_axes import measure_style
 from lanesmith.service.handlers.opening import from_triples, is_too_long, to_triples
+from lanesmith.service.handlers.snapshots import read_beatmap, snapshot_of
+from lanesmith.service.handlers.uploads import songs_in
 from lanesmith.service.history.change import hash_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.mapset import read_charts
-from lanesmith_osu.media import find_audio, find_background
+from lanesmith_osu.media import find_audio, find_background, missing_audio
 from lanesmith_osu.notes import Notes
+from lanesmith_osu.sounds import note_sounds
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.timing import Timing
 from lanesmith_protocol.charts import (
@@ -33,6 +35,8 @@ from lanesmith_protocol.charts import (
     ReadSet,
     SetContents,
 )
+
+MAX_RATED = 1024
 
 
 def _measures(beatmap: Beatmap, notes: Notes, stars: float) -> Measures:
@@ -59,6 +63,14 @@ def _measures(beatmap: Beatmap, notes: Notes, stars: float) -> Measures:
         problems=[Problem(**each._asdict()) for each in sorted(found, key=lambda p: p.time_ms)],
         curves={} if is_too_long(notes) else plan_curves(notes, timing),
     )
+
+
+@cached(LRUCache(MAX_RATED), key=lambda beatmap: hash_of(beatmap.data), lock=threading.Lock())
+def _stars_and_style(beatmap: Beatmap) -> dict[str, Any]:
+    """Remembered, since an open set is read again whenever the library changes."""
+    has_style = beatmap.is_mania and beatmap.has_timing
+    style = measure_style(beatmap.notes, beatmap.timing) if has_style else {}
+    return {"stars": beatmap.stars, "style": style}
 
 
 class Reading:
@@ -89,7 +101,6 @@ class Reading:
             "creator": beatmap.creator,
             "mode": beatmap.mode,
             "keys": beatmap.keys if beatmap.is_mania else None,
-            "stars": beatmap.stars,
             "owner": self._files.owner(beatmap),
         }
 
@@ -101,16 +112,25 @@ class Reading:
             raise errors[0] if errors else InputError(f"{folder}: {cause}")
         charts = []
         for beatmap in beatmaps:
-            with suppress(InputError):  # one broken file must not hide the others
-                charts.append(ChartSummary(**self._summary(beatmap)))
+            try:
+                charts.append(ChartSummary(**self._summary(beatmap), **_stars_and_style(beatmap)))
+            except InputError as error:  # one broken file must not hide the others
+                errors.append(error)
         charts.sort(key=lambda chart: (chart.keys is None, chart.keys, chart.stars))
-        first = beatmaps[0]
+        first, songs = beatmaps[0], songs_in(beatmaps)
         return SetContents(
-            folder=folder, artist=first.artist, title=first.title, difficulties=charts
+            folder=folder,
+            artist=first.artist,
+            title=first.title,
+            difficulties=charts,
+            songs=songs,
+            problem=None if songs else str(missing_audio(first)).removeprefix(f"{first.name}: "),
+            unreadable=list(map(str, errors)),
         )
 
     def read_chart(self, request: ReadChart) -> Chart:
-        beatmap = Beatmap.read(request.beatmap)
+        beatmap = read_beatmap(request.beatmap, request.base)
+        audio, editing = find_audio(beatmap), request.editing and beatmap.is_mania
         return Chart(
             **self._summary(beatmap) | dict(_measures(beatmap, beatmap.notes, beatmap.stars)),
             hash=self.remember(beatmap.data),
@@ -120,13 +140,16 @@ class Reading:
             od=beatmap.number("OverallDifficulty", 5),
             hp=beatmap.number("HPDrainRate", 5),
             preview_ms=beatmap.preview_ms,
-            has_audio=find_audio(beatmap) is not None,
+            has_audio=audio is not None,
+            audio=audio,
+            sounds=note_sounds(beatmap) if editing else [],
+            snapshot=snapshot_of(beatmap.data) if editing else None,
             has_background=find_background(beatmap) is not None,
             timing=list(beatmap.timing.reds) if beatmap.has_timing else [],
             notes=to_triples(beatmap.notes) if beatmap.is_mania else [],
         )
 
     def measure(self, request: Measure) -> Measures:
-        beatmap = Beatmap.read(request.beatmap)
+        beatmap = read_beatmap(request.beatmap, request.base)
         notes = from_triples(beatmap, request.notes)
         return _measures(beatmap, notes, star_rating(notes))

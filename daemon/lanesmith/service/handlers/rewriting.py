@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from lanesmith.charting import targets
 from lanesmith.charting.targets import Progress
@@ -13,18 +15,32 @@ from lanesmith.service.handlers.opening import (
     OpenChart,
     check_keys,
     check_lanes,
-    from_triples,
     to_triples,
 )
 from lanesmith.service.handlers.reading import Reading
+from lanesmith.service.handlers.snapshots import read_beatmap, snapshot_of
 from lanesmith.service.handlers.styles import StyleReader, choose_seed
 from lanesmith.service.history.change import hash_of, state_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_osu.errors import InputError
+from lanesmith_osu.notes import Notes
 from lanesmith_osu.timestamps import format_time
 from lanesmith_osu.writing import UnsavedChart, derived_difficulty, with_notes
 from lanesmith_protocol.charts import SaveChart, Saved
-from lanesmith_protocol.making import Candidate, Complete, RegenerateSection, Rewrite, Rewritten
+from lanesmith_protocol.making import (
+    Candidate,
+    Complete,
+    RegenerateSection,
+    Rewrite,
+    Rewritten,
+    Stroke,
+)
+
+if TYPE_CHECKING:
+    from lanesmith.charting.engine import Engine
+    from lanesmith.charting.song import Song
+
+Ranges = Sequence[tuple[float, float]]
 
 
 def _within_song(chart: OpenChart, start: float, end: float) -> tuple[float, float]:
@@ -36,6 +52,55 @@ def _within_song(chart: OpenChart, start: float, end: float) -> tuple[float, flo
     return start, min(end, float(last))
 
 
+def _stroked(strokes: Sequence[Stroke], start: float, end: float) -> Ranges:
+    """What the strokes cover between two times, in order and without overlaps."""
+    ranges: list[tuple[float, float]] = []
+    for low, high in sorted((max(s.start_ms, start), min(s.end_ms, end)) for s in strokes):
+        if low >= high:
+            continue
+        if ranges and low <= ranges[-1][1]:
+            low, earlier_end = ranges.pop()
+            high = max(high, earlier_end)
+        ranges.append((low, high))
+    return ranges
+
+
+def _section_stars(notes: Notes, ranges: Ranges) -> float:
+    from lanesmith.charting.rewriting import _section_level  # it loads torch
+
+    return _section_level(notes, ranges)
+
+
+def _write(
+    engine: Engine,
+    song: Song,
+    notes: Notes,
+    part: targets.Rewrite,
+    request: Rewrite,
+    seed: int,
+    progress: Progress,
+) -> list[targets.Made]:
+    """The engine spreads a curve over all that it writes, so each stroke's piece goes alone."""
+    count = request.candidates or 1
+    if not (isinstance(request, RegenerateSection) and request.strokes):
+        return engine.rewrite(song, notes, part, seed, count, progress)
+    edges = {time for stroke in request.strokes for time in (stroke.start_ms, stroke.end_ms)}
+    edges |= {time for span in part.ranges for time in span}
+    charts: list[targets.Made] = []
+    for start, end in pairwise(sorted(edges)):
+        if any(low <= start < high for low, high in part.ranges):
+            over = (
+                stroke for stroke in request.strokes if stroke.start_ms <= start < stroke.end_ms
+            )
+            curves = {**part.curves, **{str(stroke.channel): stroke.points for stroke in over}}
+            piece = replace(part, ranges=[(start, end)], curves=curves)
+            charts = [
+                engine.rewrite(song, before, piece, seed + take, 1, progress)[0]
+                for take, before in enumerate([made.notes for made in charts] or [notes] * count)
+            ]
+    return charts
+
+
 @dataclass(frozen=True)
 class Rewriting:
     engines: Engines
@@ -43,28 +108,31 @@ class Rewriting:
     reading: Reading
 
     def regenerate(self, request: RegenerateSection, progress: Progress) -> Rewritten:
-        chart = OpenChart.read(request.beatmap, request.notes)
+        chart = OpenChart.read(request.beatmap, request.notes, request.base)
         check_keys(chart.beatmap)
         check_lanes(chart.beatmap, request.lanes or ())
         start, end = _within_song(chart, request.start_ms, request.end_ms)
         curves = {str(channel): sorted(points) for channel, points in request.curves.items()}
-        part = targets.Rewrite([(start, end)], request.lanes, harder=request.harder, curves=curves)
+        ranges = _stroked(request.strokes, start, end) if request.strokes else [(start, end)]
+        if not ranges:
+            raise InputError(f"{chart.path}: none of the strokes lies within that range")
+        part = targets.Rewrite(ranges, request.lanes, harder=request.harder, curves=curves)
         label = f"Regenerate {format_time(int(max(start, 0)))} of {chart.label}"
         return self._rewrite(request, chart, part, label, progress)
 
     def complete(self, request: Complete, progress: Progress) -> Rewritten:
-        chart = OpenChart.read(request.beatmap, request.notes)
+        chart = OpenChart.read(request.beatmap, request.notes, request.base)
         check_keys(chart.beatmap)
         kept = request.keep_lanes or ()
-        check_lanes(chart.beatmap, kept)
-        lanes = [lane for lane in range(chart.beatmap.keys) if lane not in kept]
+        check_lanes(chart.beatmap, [*kept, *(request.lanes or ())])
+        lanes = sorted(set(request.lanes or range(chart.beatmap.keys)) - set(kept))
         if not lanes:
             raise InputError(f"{chart.path}: with every lane kept, there is nothing to write")
         if not len(chart.notes) and request.stars is None:
             raise InputError(f"{chart.path}: has no notes to go by, so say how many stars")
         fill_gaps = request.from_ms is None and not kept
         ranges = [] if fill_gaps else [_within_song(chart, request.from_ms or 0, float("inf"))]
-        part = targets.Rewrite(ranges, lanes if kept else None)
+        part = targets.Rewrite(ranges, lanes if len(lanes) < chart.beatmap.keys else None)
         return self._rewrite(request, chart, part, f"Complete {chart.label}", progress)
 
     def _rewrite(
@@ -90,18 +158,22 @@ class Rewriting:
             part, ranges=ranges, locked=request.locked, stars=request.stars, style=style, fade=fade
         )
         with naming(chart.path):
-            charts = engine.rewrite(
-                heard, chart.notes, part, seed, request.candidates or 1, progress
-            )
+            charts = _write(engine, heard, chart.notes, part, request, seed, progress)
         first = charts[0]
         result = Rewritten(
-            path=None, stars=first.stars, seed=seed, remarks=[*chart.remarks, *first.remarks]
+            path=None,
+            stars=first.stars,
+            seed=seed,
+            remarks=[*chart.remarks, *first.remarks],
+            ranges=list(ranges),
+            section_stars=_section_stars(chart.notes, ranges),
         )
         if request.candidates:
             candidates = [
                 Candidate(
                     notes=to_triples(made.notes),
                     stars=made.stars,
+                    section_stars=_section_stars(made.notes, ranges),
                     style=made.style,
                     remarks=list(made.remarks),
                 )
@@ -113,16 +185,21 @@ class Rewriting:
         progress(1, "Saving")
         settings = {"level": request.stars, **styles.tags(request, request.fade)}
         edited = replace(chart, notes=first.notes)
-        saved = self._store(edited, hash_of(chart.beatmap.data), label, seed, settings)
+        saved, is_written = self._store(edited, hash_of(chart.beatmap.data), label, seed, settings)
         return result.model_copy(
-            update={"path": saved.path, "changed": True, "copied": saved.copied}
+            update={"path": saved.path, "changed": is_written, "copied": saved.copied}
         )
 
     def save(self, request: SaveChart) -> Saved:
-        beatmap = self.reading.as_read(request.beatmap, request.hash)
-        chart = OpenChart(request.beatmap, beatmap, from_triples(beatmap, request.notes))
+        if request.base:
+            beatmap = read_beatmap(request.beatmap, request.base)
+            if hash_of(beatmap.data) != request.hash:
+                raise InputError(f"{request.beatmap}: the hash is not that of the base")
+        else:
+            beatmap = self.reading.as_read(request.beatmap, request.hash)
+        chart = OpenChart.of(beatmap, request.notes, request.sounds)
         check_writable(chart.path.parent)
-        return self._store(chart, request.hash, f"Edit {chart.label}")
+        return self._store(chart, request.hash, f"Edit {chart.label}")[0]
 
     def _store(
         self,
@@ -131,24 +208,28 @@ class Rewriting:
         label: str,
         seed: int | None = None,
         settings: Mapping[str, object] | None = None,
-    ) -> Saved:
-        """In place if the file is ours and is still what the edit started from."""
+    ) -> tuple[Saved, bool]:
+        """In place if the file is ours and is what the edit started from. Says if it wrote."""
         path = chart.path
         with self.files.change(label) as change:
             conflict = state_of(path) != base_hash
             copied = conflict or self.files.owner(chart.beatmap) == "human"
             if copied:
-                draft = derived_difficulty(chart.beatmap, chart.notes, seed=seed, settings=settings)
+                draft = derived_difficulty(
+                    chart.template, chart.notes, seed=seed, settings=settings
+                )
                 path, data, _ = change.add_chart(draft, path.parent, generated=False)
-            elif chart.notes == chart.beatmap.notes:
+            elif not chart.is_edited:
                 data = chart.beatmap.data
             else:
-                data = with_notes(chart.beatmap, chart.notes)
+                data = with_notes(chart.template, chart.notes)
                 change.replace(path, chart.beatmap.data, data)
-        return Saved(
+        saved = Saved(
             path=path,
             hash=self.reading.remember(data),
             version=UnsavedChart(data).version,
             copied=copied,
             conflict=conflict,
+            snapshot=snapshot_of(data),
         )
+        return saved, bool(change.writes)

@@ -20,6 +20,7 @@ from lanesmith.service.library.watcher import Watcher
 from lanesmith.service.server.auto_fill import AutoFill
 from lanesmith.service.server.connection import Connection
 from lanesmith.service.server.jobs import JobQueue, Rank, as_protocol_error
+from lanesmith.service.server.kept_jobs import JobRequest, KeptJobs
 from lanesmith.service.server.priority import PlayMonitor
 from lanesmith.service.server.web import is_token
 from lanesmith.settings import ensure_settings_file, load_settings, update_settings
@@ -48,6 +49,7 @@ class Daemon:
         self._connections: set[Connection] = set()
         self._handlers = Handlers()
         self._jobs = JobQueue(PlayMonitor(lambda: self.settings.tosu_address()).is_playing)
+        self._kept_jobs = KeptJobs(self._jobs, self._handlers.handle)
         self._problems: dict[str, str] = {}
         self._watcher: Watcher | None = None
         self._auto_fill: AutoFill | None = None
@@ -99,6 +101,8 @@ class Daemon:
             case messages.Clean():
                 work = partial(filling.clean, self._in_our_songs(request), self._handlers)
                 return await client.run_job(id, "Clean the library", work, Rank.PERSON)
+        if isinstance(request, JobRequest):
+            return self._kept_jobs.answer(request, client)
         if request.is_job:
             handle = partial(self._handlers.handle, request)
             return await client.run_job(id, _label(request), handle, Rank.PERSON)

@@ -63,6 +63,17 @@ class Job:
     fraction: float = 0.0
     message: str = ""
 
+    @property
+    def state(self) -> JobState:
+        return JobState(
+            job=self.number,
+            label=self.label,
+            background=self.rank > Rank.PERSON,
+            running=self.running,
+            fraction=self.fraction,
+            message=self.message,
+        )
+
     def show(self, fraction: float, message: str) -> None:
         self.fraction, self.message = fraction, message
         if on_progress := self.on_progress:
@@ -84,6 +95,7 @@ def as_protocol_error(error: Exception) -> LanesmithError:
 class JobQueue:
     def __init__(self, is_playing: Callable[[], bool]) -> None:
         self.cores = priority.Cores()
+        self.on_change: Callable[[], None] = lambda: None  # called from any thread
         self._is_playing = is_playing
         self._playing = False
         self._jobs: list[Job] = []  # waiting and running, in the order of arrival
@@ -106,6 +118,7 @@ class JobQueue:
             job.outcome.set_running_or_notify_cancel()  # from here on only `cancel` ends it
             self._jobs.append(job)
             self._changed.notify_all()
+        self.on_change()
         return job
 
     def cancel(self, number: int) -> bool:
@@ -121,18 +134,7 @@ class JobQueue:
 
     def states(self) -> list[JobState]:
         with self._changed:
-            return [
-                JobState(
-                    job=job.number,
-                    label=job.label,
-                    background=job.rank > Rank.PERSON,
-                    running=job.running,
-                    fraction=job.fraction,
-                    message=job.message,
-                )
-                for job in sorted(self._jobs, key=lambda job: job.rank)
-                if job.label
-            ]
+            return [job.state for job in sorted(self._jobs, key=lambda job: job.rank) if job.label]
 
     @property
     def paused(self) -> bool:
@@ -178,6 +180,7 @@ class JobQueue:
             job = self._next(background=True)
         if job and self._playing and job.message != PAUSED:
             job.show(job.fraction, PAUSED)
+            self.on_change()
 
     def _wait_for_job(self, background: bool) -> bool:
         with self._changed:
@@ -226,6 +229,7 @@ class JobQueue:
             if overtaken or self._must_give_way():
                 raise Interrupted
         job.show(float(fraction), message)
+        self.on_change()
 
     def _finish(self, job: Job, result: object = None, error: LanesmithError | None = None) -> None:
         if job.label:
@@ -239,3 +243,4 @@ class JobQueue:
             else:
                 job.outcome.set_result(result)
             self._changed.notify_all()
+        self.on_change()

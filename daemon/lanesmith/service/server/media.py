@@ -24,8 +24,11 @@ AUDIO_QUALITIES = ((600, 44_100, 2), (1800, 22_050, 1), (float("inf"), 16_000, 1
 
 
 def audio(chart: Path) -> tuple[str, bytes]:
+    return audio_file(_beside(chart, find_audio, "audio"))
+
+
+def audio_file(path: Path) -> tuple[str, bytes]:
     """As WAV in map time, so that the browser's own MP3 decoder can't shift it."""
-    path = _beside(chart, find_audio, "audio")
     seconds = check_audio(path)
     rate, channels = next(each[1:] for each in AUDIO_QUALITIES if seconds <= each[0])
     to_skip = rate * GAME_OFFSET_MS // 1000

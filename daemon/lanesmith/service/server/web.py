@@ -13,13 +13,13 @@ from websockets.asyncio.server import ServerConnection
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
+from lanesmith.editor import STATIC_DIR
 from lanesmith.service.server.jobs import as_protocol_error
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.errors import InternalError, StorageError
 
 MAX_CONNECTIONS = 128
 MEDIA_KINDS = ("audio", "background")
-STATIC_DIR = Path(__file__).parent.parent / "editor" / "static"
 TEXT = "text/plain; charset=utf-8"
 # Not `mimetypes`: on Windows it asks the registry, where .js is often plain text.
 CONTENT_TYPES = {
@@ -82,7 +82,10 @@ class Web:
     async def _media(self, kind: str, query: str, headers: Headers) -> Response:
         if not is_token(",".join(headers.get_all("Authorization")), f"Bearer {self._token}"):
             return self._respond(HTTPStatus.UNAUTHORIZED, TEXT, b"The token is missing or wrong.")
-        name = parse_qs(query, errors="surrogateescape").get("beatmap", [""])[0]
+        asked = parse_qs(query, errors="surrogateescape")
+        if kind == "audio" and "file" in asked:
+            kind = "file"
+        name = asked.get("file" if kind == "file" else "beatmap", [""])[0]
         if not Path(name).is_absolute() or "\0" in name:
             return self._respond(HTTPStatus.BAD_REQUEST, TEXT, b"Give ?beatmap=ABSOLUTE_PATH.")
         try:
@@ -109,7 +112,8 @@ class Web:
         return Response(status.value, status.phrase, Headers(headers), body)
 
 
-def _fetch(kind: str, chart: Path) -> tuple[str, bytes]:
+def _fetch(kind: str, path: Path) -> tuple[str, bytes]:
     from lanesmith.service.server import media  # its decoders would slow the daemon's start
 
-    return media.audio(chart) if kind == "audio" else media.background(chart)
+    fetchers = {"audio": media.audio, "file": media.audio_file, "background": media.background}
+    return fetchers[kind](path)

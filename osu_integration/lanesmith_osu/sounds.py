@@ -1,0 +1,91 @@
+"""What a chart's notes sound like, and the sample files that this takes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from lanesmith_osu.beatmap import Beatmap
+from lanesmith_osu.document import Document
+from lanesmith_osu.files import names_in
+from lanesmith_osu.lines import CIRCLE, HOLD, HitObject, note_line
+from lanesmith_osu.media import _find_with_any_suffix
+
+SAMPLE_SUFFIXES = (".wav", ".ogg", ".mp3")
+_NO_SAMPLE = "0:0:0:0:"
+_PLAIN = f"0,{_NO_SAMPLE}"
+_CUSTOM_SAMPLE = re.compile(r"(?:normal|soft|drum)-(?:hit|slider)[a-z]+(\d{0,9})\.\w+", re.I)
+
+
+def _sound(line: str, found: HitObject) -> str:
+    cells = line.partition("//")[0].rstrip().split(",")
+    extras = cells[5] if len(cells) > 5 else ""
+    sample = {CIRCLE: extras, HOLD: extras.partition(":")[2]}.get(found.kind)
+    sound = f"{int(cells[4])},{sample or _NO_SAMPLE}"
+    return "" if sound == _PLAIN else sound
+
+
+def note_sounds(beatmap: Beatmap) -> list[str]:
+    """For each of a mania chart's `notes`: `hitSound,hitSample` as written, or "" if plain."""
+    start, _, lane = beatmap.object_columns
+    return [_sound(*beatmap.objects[index]) for index in np.lexsort((lane, start))]
+
+
+def with_sounds(
+    beatmap: Beatmap, notes: Sequence[tuple[int, int, int]], sounds: Sequence[str]
+) -> Beatmap:
+    """The chart with these notes and sounds. A note that has not changed keeps its line."""
+    places = map(tuple, beatmap.object_columns.T.tolist())
+    known = {
+        (place, _sound(*each)): each[0] for place, each in zip(places, beatmap.objects, strict=True)
+    }
+
+    def line(note: tuple[int, int, int], sound: str) -> str:
+        start, end = (time - beatmap.offset for time in note[:2])
+        head = note_line(beatmap.keys, start, end, note[2]).split(",")[:4]
+        additions, _, sample = (sound or _PLAIN).partition(",")
+        return ",".join([*head, additions, f"{end}:{sample}" if end > start else sample])
+
+    document = Document.of(beatmap)
+    document.sections["HitObjects"] = [
+        known.get(pair) or line(*pair) for pair in zip(notes, sounds, strict=True)
+    ]
+    return Beatmap.parse(document.pack(), beatmap.path)
+
+
+def _sample_indices(beatmap: Beatmap) -> set[int]:
+    """Which numbered sets of custom samples the timing points and the notes ask for."""
+    cells = [line.split(",")[4:5] for line in beatmap.lines("TimingPoints")]
+    cells += [_sound(*each).split(":")[2:3] for each in beatmap.objects]
+    indices = set()
+    for cell in cells:
+        with suppress(ValueError, IndexError):
+            indices.add(int(cell[0]))
+    return indices
+
+
+def sample_files(beatmap: Beatmap) -> dict[str, Path | None]:
+    """The files that this chart plays besides its audio, by name. None for one that is missing."""
+    assert beatmap.path
+    indices = _sample_indices(beatmap)
+    names = {found.sample for _, found in beatmap.objects} | set(beatmap.storyboard_samples)
+    for name in names_in(beatmap.path.parent):
+        if (custom := _CUSTOM_SAMPLE.fullmatch(name)) and int(custom[1] or 1) in indices:
+            names.add(name)
+    return {
+        name: _find_with_any_suffix(beatmap, name, SAMPLE_SUFFIXES) for name in sorted(names - {""})
+    }
+
+
+def with_storyboard_samples(chart: Beatmap, source: Beatmap) -> bytes:
+    """`chart` with the sounds of `source`'s storyboard, which often carry part of the music."""
+    document = Document.of(chart)
+    events = document.sections["Events"]
+    present = set(events)
+    samples = (line for line in source.lines("Events") if line.startswith(("5,", "Sample,")))
+    events += [line for line in samples if line not in present]
+    return document.pack()
