@@ -38,7 +38,6 @@ def read_file(path: Path, limit: int) -> bytes:
 @contextmanager
 def _staged(path: Path, data: bytes, mode: int = 0o666) -> Iterator[Path]:
     """The data on disk beside `path`, under a short name that the game ignores."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".lanesmith-{secrets.token_hex(4)}.tmp")
     try:
         with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -51,8 +50,13 @@ def _staged(path: Path, data: bytes, mode: int = 0o666) -> Iterator[Path]:
             staged.unlink()
 
 
-def replace_file(path: Path, data: bytes, *, private: bool = False) -> None:
+def replace_file(
+    path: Path, data: bytes, *, private: bool = False, make_folder: bool = True
+) -> None:
     """Readers see the old content or the new, never a part."""
+    if make_folder:
+        with explained(path, "written"):
+            path.parent.mkdir(parents=True, exist_ok=True)
     with explained(path, "written"), _staged(path, data, 0o600 if private else 0o666) as staged:
         for wait in LOCK_WAITS_S:
             with suppress(PermissionError):

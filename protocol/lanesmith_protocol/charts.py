@@ -182,6 +182,7 @@ class Change(Result):
 
 class Changes(Result):
     changes: list[Change]
+    redo: Change | None = Field(default=None, description="What `redo` would do again")
 
 
 class History(Request[Changes]):
@@ -193,11 +194,15 @@ class History(Request[Changes]):
 
 
 class Undone(Result):
+    """What an undo or a redo did. What it couldn't do stays in the history."""
+
     label: str
     restored: list[Path]
     removed: list[Path]
     kept: list[Path] = Field(description="Changed again since, so left as they are")
-    homeless: list[Path] = Field(description="Not restored, because their folder is gone")
+    homeless: list[Path] = Field(description="Not done, because their folder can't be found")
+    only_copies: list[Path] = Field(default=[], description="Left, as their original may be gone")
+    problems: list[str] = Field(default=[], description="Why other files were not done")
 
 
 class Undo(Request[Undone]):
@@ -206,7 +211,7 @@ class Undo(Request[Undone]):
     method = "undo"
 
     id: int | None = Field(default=None, ge=1, le=2**53)
-    path: AbsolutePath | None = Field(default=None, description="The last to this file or folder")
+    path: AbsolutePath | None = Field(default=None, description="Only this file, or this folder")
 
 
 class Choices(Result):

@@ -71,7 +71,7 @@ def test_removing_checks_again_and_is_one_change(files, mapset, human, monkeypat
     first, second, edited = add(files, mapset, [1, 2, 3], auto=True)
     edited.write_bytes(edited.read_bytes() + b"\r\n")
     before = snapshot(mapset)
-    assert files.remove([first, second, edited, human], "Clean") == [first, second]
+    assert files.remove([first, second, edited, human], "Clean") == ([first, second], {})
     assert set(files.undo().restored) == {first, second}
     assert snapshot(mapset) == before
     assert files.owner(first) == "auto_filled"
@@ -109,25 +109,6 @@ def test_undo_keeps_a_later_edit_and_puts_the_old_version_beside_it(files, mapse
     assert path.read_bytes() == later
 
 
-def test_undo_waits_for_an_unplugged_drive(files, tmp_path):
-    folder = make_mapset(tmp_path / "drive" / "Songs" / "Set")
-    (path,) = add(files, folder, auto=True)
-    files.remove([path], "Clean")
-    away = (tmp_path / "drive").rename(tmp_path / "away")
-    with pytest.raises(InputError, match="drive connected"):
-        files.undo()
-    away.rename(tmp_path / "drive")
-    assert files.undo().restored == [path]
-
-
-def test_undo_does_not_bring_back_a_deleted_set(files, mapset):
-    (path,) = add(files, mapset, auto=True)
-    files.remove([path], "Clean")
-    shutil.rmtree(mapset)
-    assert files.undo().homeless == [path]
-    assert not mapset.exists()
-
-
 @pytest.mark.parametrize("room_for", [0, 1, 2])
 def test_a_full_disk_leaves_nothing_and_keeps_the_history(files, songs, mapset, room_for):
     (path,) = add(files, mapset)
@@ -140,6 +121,7 @@ def test_a_full_disk_leaves_nothing_and_keeps_the_history(files, songs, mapset, 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(StorageError, match="No space"):
         patch.setattr(os, "fsync", fsync)
         with files.change("Too much") as change:
+            change.make_folder(songs / "new" / "set")
             for name in "abc":
                 change.create(songs / "new" / "set" / name, b"data")
     assert snapshot(songs) == before

@@ -53,7 +53,7 @@ def test_the_javascript_example(daemon, mapset, tmp_path):
 
 
 def test_the_doc_names_every_method_notification_and_error():
-    names = [*METHODS, *NOTIFICATIONS, *(kind.__name__ for kind in errors.ERRORS.values())]
+    names = [*METHODS, *NOTIFICATIONS, *map(errors.wire_name, errors.ERRORS)]
     assert [name for name in names if f"`{name}`" not in DOC] == []
 
 

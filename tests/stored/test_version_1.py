@@ -9,6 +9,7 @@ import pytest
 
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.settings import load_settings, update_settings
+from lanesmith_osu.errors import StorageError
 from tests.stored.charts import AUDIO, chart, name
 
 STORED = Path(__file__).parent / "version_1"
@@ -86,3 +87,28 @@ def test_every_entry_can_be_undone(folder, tmp_path):
     files.undo()
     assert asked.read_bytes() == chart("Asked") and files.owner(asked) == "generated"
     assert files.undo().removed == [asked]
+
+
+def test_audio_of_unknown_origin_is_left(folder, tmp_path):
+    assert FileStore().undo().only_copies == [tmp_path / "Out" / "audio.mp3"]
+
+
+@pytest.mark.parametrize("before_the_upgrade", [True, False])
+def test_a_renamed_set_is_followed(folder, before_the_upgrade):
+    files = FileStore()
+    if not before_the_upgrade:
+        files.check()
+    renamed = folder.rename(folder.with_name("Renamed"))
+    assert files.owner(renamed / name("Auto")) == "auto_filled"
+    assert files.undo(2).restored == [renamed / name("Asked")]
+    assert files.undo(5).restored == [renamed / name("Filled")]
+
+
+def test_a_migration_that_fails_leaves_the_history_as_it_was(folder, home, monkeypatch):
+    def fail(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    with monkeypatch.context() as patch, pytest.raises(StorageError, match="disk is full"):
+        patch.setattr("lanesmith.service.history.schema.add_place", fail)
+        FileStore().check()
+    assert len(FileStore().history(9)) == 5

@@ -28,6 +28,7 @@ class Media(NamedTuple):
     audio: bytes | None = None
     background: bytes | None = None
     samples: Mapping[str, bytes] = {}  # by name within the set; only archives take them
+    origins: Mapping[Path, str | None] = {}  # the files that these come from, with their hashes
 
 
 def check_writable(folder: Path) -> None:
@@ -95,12 +96,15 @@ class Destination:
         unsaved: Callable[[SongInfo], Sequence[UnsavedChart]],
     ) -> tuple[Path, list[Saved]]:
         """Adds the files to `change`. Returns the folder or archive, and where each chart went."""
+        change.origins.update(media.origins)
         name = set_folder_name(song.artist, song.title)
         if self.is_archive:
             # Under the set's own name, stable would unpack it over the installed set.
             wanted = self.path / f"{name} (Lanesmith).osz" if self.is_parent else self.path
             return _plan_archive(change, wanted, song, media, unsaved(song))
         folder = _folder_for(self.path / name, song, media) if self.is_parent else self.path
+        if not self.in_set:
+            change.make_folder(folder)
         if media.audio is not None:
             audio, _ = _place(change, folder / song.audio_filename, media.audio)
             song = replace(song, audio_filename=audio.name)
@@ -130,5 +134,6 @@ def _plan_archive(
     for name, data in zip((song.audio_filename, song.background), media[:2], strict=True):
         if data is not None:
             files[name] = data
+    change.make_folder(wanted.parent)
     path, is_new = _place(change, wanted, pack_osz(files))
     return path, [Saved(path, chart.data, is_new and chart.is_new) for chart in charts]

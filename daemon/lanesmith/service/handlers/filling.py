@@ -160,7 +160,7 @@ def clean(request: Clean, handlers: Handlers, progress: Progress) -> Cleaned:
     paths = handlers.files.removable(songs, request.everything)
     if paths and not request.dry_run:
         progress(0.5, "Removing")
-        paths = handlers.files.remove(paths, f"Clean {songs.name}")
+        paths, _ = handlers.files.remove(paths, f"Clean {songs.name}")
     return Cleaned(songs=songs, paths=paths)
 
 

@@ -14,6 +14,7 @@ from lanesmith.service.handlers.engines import AudioFile, Engines, model_folder,
 from lanesmith.service.handlers.opening import OpenChart, check_keys
 from lanesmith.service.handlers.sources import Source, open_source
 from lanesmith.service.handlers.styles import StyleReader, choose_seed
+from lanesmith.service.history.change import state_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.settings import load_settings
 from lanesmith_osu.errors import InputError
@@ -46,6 +47,8 @@ def describe_song(source: Source, timing: Timing, in_set: bool) -> tuple[SongInf
         cover = f"cover{tags.cover_suffix}" if tags.cover else ""
         song = SongInfo(tags.artist, tags.title, "", timing, background=cover)
         media = Media(background=tags.cover)
+    originals = [source.path] if source.is_archive else filter(None, (audio, background))
+    media = media._replace(origins={path.resolve(): state_of(path) for path in originals})
     if background:
         suffix = PurePosixPath(beatmap.background_filename).suffix if beatmap else ".jpg"
         name = media_name(background if background.suffix else Path(f"background{suffix}"))

@@ -15,8 +15,8 @@ from lanesmith.representation.style_axes import measure_style
 from lanesmith.service.handlers.opening import from_triples, is_too_long, to_triples
 from lanesmith.service.handlers.snapshots import read_beatmap, snapshot_of
 from lanesmith.service.handlers.uploads import songs_in
-from lanesmith.service.history.change import hash_of
 from lanesmith.service.history.file_store import FileStore
+from lanesmith.service.history.journal import hash_of
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.mapset import read_charts

@@ -20,8 +20,9 @@ from lanesmith.service.handlers.opening import (
 from lanesmith.service.handlers.reading import Reading
 from lanesmith.service.handlers.snapshots import read_beatmap, snapshot_of
 from lanesmith.service.handlers.styles import StyleReader, choose_seed
-from lanesmith.service.history.change import hash_of, state_of
+from lanesmith.service.history.change import state_of
 from lanesmith.service.history.file_store import FileStore
+from lanesmith.service.history.journal import hash_of
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timestamps import format_time
@@ -213,7 +214,7 @@ class Rewriting:
         path = chart.path
         with self.files.change(label) as change:
             conflict = state_of(path) != base_hash
-            copied = conflict or self.files.owner(chart.beatmap) == "human"
+            copied = conflict or not self.files.is_replaceable(chart.beatmap)
             if copied:
                 draft = derived_difficulty(
                     chart.template, chart.notes, seed=seed, settings=settings

@@ -9,18 +9,19 @@ from uuid import uuid4
 
 from filelock import FileLock
 
-from lanesmith.service.history.change import Change, hash_of, move, state_of
-from lanesmith.service.history.journal import FOLDER, Journal, Step
+from lanesmith.service.history.change import Change, is_read_only, move, require_folder, state_of
+from lanesmith.service.history.journal import BEING_DONE, BEING_TURNED, Journal, Step, hash_of
+from lanesmith.service.history.places import DEEPEST_SET, Place
+from lanesmith.service.history.schema import FOLDER
+from lanesmith.service.history.undoing import Turn
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.files import names_in, read_file
-from lanesmith_osu.media import chart_files
-from lanesmith_osu.writing import OUR_NAME, UnsavedChart
+from lanesmith_osu.writing import OUR_NAME
 from lanesmith_protocol import charts, home
 from lanesmith_protocol.values import Owner
 
 TEMPORARY_FILES = ".lanesmith-*.tmp"
-DEEPEST_SET = 4  # folders below Songs, which may hold packs of sets
 REMOVALS_AT_ONCE = 200  # bounds the memory that cleaning a whole library takes
 
 
@@ -30,9 +31,17 @@ class FileStore:
     def __init__(self) -> None:
         self._file = home.data_dir() / "history.sqlite3"
         self._lock = FileLock(self._file.with_suffix(".lock"))
+        self._checked = False
 
     def _journal(self) -> AbstractContextManager[Journal]:
         return Journal.open(self._file)
+
+    def check(self) -> None:
+        """Raises before slow work whose outcome the history couldn't record."""
+        with self._journal() as journal:
+            if not self._checked:
+                journal.check()
+        self._checked = True
 
     def owner(self, chart: Beatmap | Path) -> Owner:
         chart = Beatmap.read(chart) if isinstance(chart, Path) else chart
@@ -43,12 +52,22 @@ class FileStore:
             auto = journal.made_by_auto_fill(chart.path.resolve(), hash_of(chart.data))
         return "edited" if auto is None else "auto_filled" if auto else "generated"
 
+    def is_replaceable(self, chart: Beatmap) -> bool:
+        """Whether an edit may be saved in place."""
+        return bool(chart.path and self.owner(chart) != "human" and not is_read_only(chart.path))
+
     def removable(self, songs: Path, everything: bool = False) -> list[Path]:
         """The unedited auto-filled charts; with `everything`, all of our unedited charts."""
         with self._journal() as journal:
             names = journal.made_names()
         found = sorted(_named(songs, names, DEEPEST_SET)) if names else []
-        return [path for path in found if self._content_if_ours(path, everything) is not None]
+        # A set that is linked into Songs may be reached by two paths.
+        once = {path.resolve(): path for path in found[::-1] if not path.is_symlink()}
+        return [
+            path
+            for path in sorted(once.values())
+            if self._content_if_ours(path, everything) is not None
+        ]
 
     def _content_if_ours(self, path: Path, everything: bool = True) -> bytes | None:
         try:
@@ -59,15 +78,32 @@ class FileStore:
             auto = journal.made_by_auto_fill(path.resolve(), hash_of(data))
         return data if auto or (everything and auto is not None) else None
 
-    def remove(self, paths: Sequence[Path], label: str) -> list[Path]:
-        """Removes those that are still ours and unedited, as one change, and returns them."""
-        run, removed = uuid4().hex, []
-        for start in range(0, len(paths), REMOVALS_AT_ONCE):
-            with self.change(label, run=run) as change:
-                for path in paths[start : start + REMOVALS_AT_ONCE]:
-                    if not path.is_symlink() and (data := self._content_if_ours(path)):
-                        change.remove(path, data)
-                        removed.append(path)
+    def remove(self, paths: Sequence[Path], label: str) -> tuple[list[Path], dict[Path, str]]:
+        """Removes those that are still ours and unedited, as one change.
+
+        Gives the removed, and the reason for each that could not be.
+        """
+        run, removed, refused = uuid4().hex, [], {}
+        batches = [
+            paths[at : at + REMOVALS_AT_ONCE] for at in range(0, len(paths), REMOVALS_AT_ONCE)
+        ]
+        for batch in batches:
+            try:
+                removed += self._remove_all(batch, label, run)
+            except InputError as error:
+                if len(batch) > 1:
+                    batches += [[path] for path in batch]
+                else:
+                    refused[batch[0]] = str(error)
+        return removed, refused
+
+    def _remove_all(self, paths: Sequence[Path], label: str, run: str) -> list[Path]:
+        removed = []
+        with self.change(label, run=run) as change:
+            for path in paths:
+                if not path.is_symlink() and (data := self._content_if_ours(path)):
+                    change.remove(path, data)
+                    removed.append(path)
         return removed
 
     @contextmanager
@@ -83,21 +119,26 @@ class FileStore:
             self._carry_out(change, label, auto, run)
 
     def _carry_out(self, change: Change, label: str, auto: bool, run: str | None) -> None:
+        folders = [write.step.folder for write in change.writes]
+        folders += [path.parent for _, path in change.generated]
+        for folder in set(folders) - {write.step.path for write in change.writes}:
+            require_folder(folder)
         with self._journal() as journal:
             number = journal.begin(label, run, listed=not auto or run is not None)
-            for write in change.writes:
-                journal.add(number, write.step, write.old)
+            places = {folder: journal.place_of(folder) for folder in dict.fromkeys(folders)}
+            for step, old, _ in change.writes:
+                journal.add(number, step._replace(place=places[step.folder]), old, change.origins)
             for saved, path in change.generated:
                 # Asking for a chart that auto-fill had made keeps `clean` away from it.
                 if saved.is_new or not auto:
-                    journal.mark_made(path, hash_of(saved.data), auto)
+                    journal.mark_made(path.name, hash_of(saved.data), places[path.parent], auto)
         try:
             for write in change.writes:
                 move(write.step, write.new)
         except BaseException:
             for step, old, _ in reversed(change.writes):
                 with suppress(InputError, StorageError):
-                    move(Step(step.path, step.after, step.before), old)
+                    move(step.reversed(), old)
             raise
 
     def history(self, limit: int) -> list[charts.Change]:
@@ -106,60 +147,24 @@ class FileStore:
         with self._journal() as journal:
             return journal.changes(limit)
 
+    def next_redo(self) -> charts.Change | None:
+        with self._journal() as journal:
+            found = journal.to_redo(None)
+        return found[0] if found else None
+
     def undo(self, number: int | None = None, path: Path | None = None) -> charts.Undone:
         """Files that have changed since are kept; what they replaced is put beside them."""
         with self._settled():
-            with self._journal() as journal:
-                found = journal.changes(1, number, path and path.resolve())
-                if not found:
-                    about = path or (number and f"change {number}")
-                    raise InputError(f"There is nothing to undo{f' for {about}' if about else ''}.")
-                steps = journal.reopen(found[0].id)
-            label = found[0].label
-            undone = charts.Undone(label=label, restored=[], removed=[], kept=[], homeless=[])
-            for step in steps:
-                self._take_back(step, undone)
-            # The files are back, so this must not fail; steps left pending are dropped later.
-            with suppress(StorageError), self._journal() as journal:
-                journal.settle(forget=steps)
-        return undone
+            return Turn(self._journal, redo=False).take(number, path)
 
-    def _take_back(self, step: Step, undone: charts.Undone) -> None:
-        path, state = step.path, state_of(step.path)
-        back = Step(path, step.after, step.before)
-        if state == step.before:
-            return
-        if step.after == FOLDER:
-            if state == FOLDER and not names_in(path):
-                move(back, None)
-        elif step.before is None:
-            is_media = path.suffix.lower() not in (".osu", ".osz")
-            if state != step.after:
-                undone.kept.append(path)
-            elif not (is_media and chart_files(path.parent)):  # later charts may play that audio
-                move(back, None)
-                undone.removed.append(path)
-        elif not path.parent.is_dir():
-            if not any(folder.is_dir() and names_in(folder) for folder in path.parents[1:3]):
-                raise InputError(f"{path.parent}: not there; is its drive connected?")
-            undone.homeless.append(path)
-        else:
-            with self._journal() as journal:
-                content = journal.content(step)
-            if state in (step.after, None):
-                move(Step(path, state, step.before), content)
-            else:
-                undone.kept.append(path)
-                beside = Change()
-                path = beside.add_chart(UnsavedChart(content), path.parent, generated=False).path
-                for write in beside.writes:
-                    move(write.step, write.new)
-            undone.restored.append(path)
+    def redo(self, path: Path | None = None) -> charts.Undone:
+        with self._settled():
+            return Turn(self._journal, redo=True).take(None, path)
 
     def recover(self) -> None:
         """Tidies up after a process that was killed while it wrote."""
         with self._journal() as journal:
-            if not journal.pending():
+            if not (journal.pending(BEING_DONE) or journal.pending(BEING_TURNED)):
                 return
         with self._lock:
             self._settle()
@@ -179,12 +184,20 @@ class FileStore:
     def _settle(self) -> None:
         """Brings the journal into line with the disk: a step that never happened is dropped."""
         with self._journal() as journal:
-            pending = journal.pending()
-            for folder in {step.path.parent for step in pending}:
+            new, turned = journal.pending(BEING_DONE), journal.pending(BEING_TURNED)
+            for folder in {step.path.parent for step in (*new, *turned)}:
                 with suppress(OSError):
                     for leftover in folder.glob(TEMPORARY_FILES):
                         leftover.unlink()
-            journal.settle(forget=[step for step in pending if not _took_effect(step)])
+            for id, folder in {step.place: step.folder for step in new}.items():
+                if (place := Place.of(folder)).inode:
+                    journal.put_place(id, place)
+            for step in turned:
+                if step.after == FOLDER:
+                    journal.set_undone(step, not step.path.is_dir())
+                elif _is_at(step, step.before) or _is_at(step, step.after):
+                    journal.set_undone(step, _is_at(step, step.before))
+            journal.settle(forget=[step for step in new if _never_happened(step)])
 
 
 def _named(folder: Path, names: set[str], depth: int) -> Iterator[Path]:
@@ -196,9 +209,13 @@ def _named(folder: Path, names: set[str], depth: int) -> Iterator[Path]:
             yield from _named(folder / name, names, depth - 1)
 
 
-def _took_effect(step: Step) -> bool:
-    try:
-        state = state_of(step.path)
-    except (InputError, StorageError):
-        return True  # can't tell, so keep what it may have replaced
-    return state == step.after or (step.before is not None and state != step.before)
+def _never_happened(step: Step) -> bool:
+    """In doubt, a step that may have replaced something is kept."""
+    return _is_at(step, step.before) if step.before else not _is_at(step, step.after)
+
+
+def _is_at(step: Step, state: str | None) -> bool:
+    """False if there is no telling, as when its set has just been renamed."""
+    with suppress(InputError, StorageError):
+        return step.path.parent.is_dir() and state_of(step.path) == state
+    return False

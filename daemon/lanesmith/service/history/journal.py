@@ -2,41 +2,40 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from lanesmith.service.history import schema
+from lanesmith.service.history.places import Place
+from lanesmith.service.history.schema import FOLDER
 from lanesmith_osu.errors import StorageError
 from lanesmith_protocol.charts import Change
 
-FORMAT_VERSION = 1
 MAX_CHANGES = 2000
-FOLDER = "folder"  # stands in for the hash of a folder that a change made
+BEING_DONE, BEING_TURNED = 1, 2
 _WAIT_S = 30
-# Paths are stored as bytes, since a name on Linux need not be valid text.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS made (
-    name BLOB, hash TEXT, folder BLOB, auto INTEGER, PRIMARY KEY (name, hash, folder)
-) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS changes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT, time REAL, run TEXT UNIQUE, listed INTEGER
-);
-CREATE TABLE IF NOT EXISTS steps (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    change INTEGER REFERENCES changes ON DELETE CASCADE,
-    path BLOB, before TEXT, after TEXT, pending INTEGER, content BLOB
-);
-CREATE INDEX IF NOT EXISTS steps_by_change ON steps (change);
-CREATE INDEX IF NOT EXISTS pending_steps ON steps (id) WHERE pending;
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+_REMEDY = (
+    "Restore it from a backup, or move it away to begin a new history, "
+    "in which Lanesmith's charts so far count as edited."
+)
+_STEPS = "steps JOIN places ON places.id = place"
+_AT_PATH = (
+    "(:path IS NULL OR folder = :path OR (folder = :parent AND name = :name) "
+    "OR substr(folder, 1, length(:inside)) = :inside)"
+)
+
+
+def hash_of(data: bytes) -> str:
+    """MD5, by which the game knows a chart and its scores."""
+    return hashlib.md5(data, usedforsecurity=False).hexdigest()
 
 
 class Step(NamedTuple):
@@ -46,13 +45,21 @@ class Step(NamedTuple):
     before: str | None
     after: str | None
     id: int = 0
+    place: int = 0
+
+    @property
+    def folder(self) -> Path:
+        return self.path if FOLDER in (self.before, self.after) else self.path.parent
+
+    def reversed(self) -> Step:
+        return self._replace(before=self.after, after=self.before)
 
 
 class Journal:
     """One transaction. Steps are written down as pending before they happen, and settled after."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._run = database.execute
+    def __init__(self, database: sqlite3.Connection, file: Path) -> None:
+        self._database, self._run, self._file = database, database.execute, file
 
     @classmethod
     @contextmanager
@@ -60,27 +67,62 @@ class Journal:
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
             with closing(sqlite3.connect(file, timeout=_WAIT_S)) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT_VERSION:
+                version = schema.version_of(database)
+                if version > schema.FORMAT_VERSION:
                     raise StorageError(f"{file}: written by a newer Lanesmith; please update")
-                if version == 0:
-                    database.executescript(_SCHEMA)
+                if version < schema.FORMAT_VERSION:
+                    schema.upgrade(database)
                 database.execute("PRAGMA foreign_keys = ON")
-                yield cls(database)
-        except sqlite3.DatabaseError as error:
+                yield cls(database, file)
+        except (sqlite3.OperationalError, sqlite3.DataError) as error:  # such as a full disk
             raise StorageError(f"{file}: the undo history can't be used: {error}") from error
+        except sqlite3.DatabaseError as error:
+            raise StorageError(f"{file}: the undo history is damaged. {_REMEDY}") from error
 
-    def mark_made(self, path: Path, hash: str, auto: bool) -> None:
-        row = os.fsencode(path.name), hash, os.fsencode(path.parent), auto
+    def check(self) -> None:
+        """Reads the whole file."""
+        if self._run("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError
+
+    def places(self, where: str = "1", *values: object) -> list[Place]:
+        rows = self._run(f"SELECT folder, inode, sizes, id FROM places WHERE {where}", values)
+        return [_place(*row) for row in rows]
+
+    def place_of(self, folder: Path) -> int:
+        """The set that is in this folder now, whether it is new to us or has moved here."""
+        now = Place.of(folder)
+        alike = self.places("folder = ? OR inode = ? OR sizes = ?", *schema.place_row(now))
+        fits = (
+            lambda place: place.was_renamed_to(folder),
+            lambda place: place.folder == folder and place.is_there(),
+            lambda place: not place.is_there() and place.has_the_content_of(folder),
+        )
+        known = next((place for fit in fits for place in alike[::-1] if fit(place)), None)
+        if known is None:
+            return schema.add_place(self._database, now)
+        self.put_place(known.id, now)
+        return known.id
+
+    def put_place(self, id: int, place: Place) -> None:
+        update = "UPDATE places SET folder = ?, inode = ?, sizes = ? WHERE id = ?"
+        self._run(update, (*schema.place_row(place), id))
+
+    def mark_made(self, name: str, hash: str, place: int, auto: bool) -> None:
+        row = os.fsencode(name), hash, place, auto
         self._run("INSERT OR REPLACE INTO made VALUES (?, ?, ?, ?)", row)
 
     def made_by_auto_fill(self, path: Path, hash: str) -> bool | None:
-        """None if we made no such file. One that has been moved is still known by its name."""
-        row = self._run(
-            "SELECT auto FROM made WHERE name = ? AND hash = ? ORDER BY folder != ?, auto",
+        """None if we made no such file in this set, wherever the set was then."""
+        rows = self._run(
+            "SELECT auto, folder, inode, sizes, id FROM made JOIN places ON id = place "
+            "WHERE name = ? AND hash = ? ORDER BY folder != ?, id DESC",
             (os.fsencode(path.name), hash, os.fsencode(path.parent)),
-        ).fetchone()
-        return None if row is None else bool(row[0])
+        )
+        for auto, *columns in rows:
+            place = _place(*columns)
+            if place.folder == path.parent or place.is_now_at(path.parent):
+                return bool(auto)
+        return None
 
     def made_names(self) -> set[str]:
         return {os.fsdecode(name) for (name,) in self._run("SELECT name FROM made")}
@@ -94,30 +136,87 @@ class Journal:
             (label, time.time(), run, listed),
         ).fetchall()[0][0]
 
-    def add(self, change: int, step: Step, content: bytes | None) -> None:
+    def add(
+        self, change: int, step: Step, content: bytes | None, origins: Mapping[Path, str | None]
+    ) -> None:
         """`content` is what the file holds before the step."""
-        packed = None if content is None else zlib.compress(content)
-        row = change, os.fsencode(step.path), step.before, step.after, packed
-        self._run("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, 1, ?)", row)
+        name = b"" if step.after == FOLDER else os.fsencode(step.path.name)
+        copied = json.dumps({str(path): hash for path, hash in origins.items()})
+        self._run(
+            "INSERT INTO steps (change, place, name, before, after, pending, origins, "
+            f"content_before) VALUES (?, ?, ?, ?, ?, {BEING_DONE}, ?, ?)",
+            (change, step.place, name, step.before, step.after, copied, _packed(content)),
+        )
 
-    def content(self, step: Step) -> bytes:
-        (packed,) = self._run("SELECT content FROM steps WHERE id = ?", (step.id,)).fetchone()
-        return zlib.decompress(packed)
+    def content(self, step: Step, hash: str) -> bytes | None:
+        """The version of the step's file that has this hash, if it was stored."""
+        query = "SELECT iif(before = ?, content_before, content_after) FROM steps WHERE id = ?"
+        (packed,) = self._run(query, (hash, step.id)).fetchone()
+        if packed is None:
+            return None
+        with suppress(zlib.error, TypeError):
+            if hash_of(data := zlib.decompress(packed)) == hash:
+                return data
+        raise StorageError(
+            f"{self._file}: its copy of {step.path.name} is damaged. Restore the file from a "
+            "backup, or pass over this change with `lanesmith undo --list` and `--id`."
+        )
 
-    def _steps(self, where: str, *values: object) -> list[Step]:
-        query = f"SELECT path, before, after, id FROM steps WHERE {where} ORDER BY id DESC"
-        return [Step(Path(os.fsdecode(path)), *rest) for path, *rest in self._run(query, values)]
+    def origins(self, step: Step) -> dict[Path, str | None] | None:
+        (stored,) = self._run("SELECT origins FROM steps WHERE id = ?", (step.id,)).fetchone()
+        return None if stored is None else {Path(p): h for p, h in json.loads(stored).items()}
 
-    def pending(self) -> list[Step]:
-        return self._steps("pending")
+    def _steps(self, where: str, values: Mapping[str, object] | None = None) -> list[Step]:
+        query = f"SELECT folder, name, before, after, steps.id, place FROM {_STEPS} WHERE {where}"
+        return [
+            Step(Path(os.fsdecode(folder), os.fsdecode(name)), *rest)
+            for folder, name, *rest in self._run(f"{query} ORDER BY steps.id", values or {})
+        ]
 
-    def reopen(self, change: int) -> list[Step]:
-        """A change's steps, last first, marked as pending while they are undone."""
-        self._run("UPDATE steps SET pending = 1 WHERE change = ?", (change,))
-        return self._steps("change = ?", change)
+    def pending(self, kind: int) -> list[Step]:
+        return self._steps("pending AND pending = :kind", {"kind": kind})
+
+    def to_undo(self, id: int | None, path: Path | None) -> tuple[Change, list[Step]] | None:
+        """The last change, or that one, with its steps that are in effect at or below `path`."""
+        values = {"id": id, **_path_values(path)}
+        wanted = f"NOT undone AND (:id IS NULL OR change = :id) AND {_AT_PATH}"
+        query = f"SELECT change FROM {_STEPS} JOIN changes ON changes.id = change WHERE listed"
+        row = self._run(f"{query} AND {wanted} ORDER BY change DESC LIMIT 1", values).fetchone()
+        if row is None:
+            return None
+        steps = self._steps(f"change = :id AND {wanted}", values | {"id": row[0]})
+        return self._change(row[0], steps), steps
+
+    def to_redo(self, path: Path | None) -> tuple[Change, list[Step]] | None:
+        """What the last undo took back, at or below `path`."""
+        values, wanted = _path_values(path), f"turn AND undone AND {_AT_PATH}"
+        query = f"SELECT change, turn FROM {_STEPS} WHERE {wanted} ORDER BY turn DESC LIMIT 1"
+        row = self._run(query, values).fetchone()
+        if row is None:
+            return None
+        steps = self._steps(f"turn = :turn AND {wanted}", values | {"turn": row[1]})
+        return self._change(row[0], steps), steps
+
+    def _change(self, id: int, steps: Sequence[Step]) -> Change:
+        label, time = self._run("SELECT label, time FROM changes WHERE id = ?", (id,)).fetchone()
+        return Change(id=id, label=label, time=time, files=sum(s.after != FOLDER for s in steps))
+
+    def next_turn(self) -> int:
+        return (self._run("SELECT max(turn) FROM steps WHERE turn").fetchone()[0] or 0) + 1
+
+    def reopen(self, step: Step, turn: int | None, content: bytes | None) -> None:
+        """Before an undo, with its turn and what it is about to take away, or before a redo."""
+        self._run(
+            f"UPDATE steps SET pending = {BEING_TURNED}, turn = coalesce(?, turn), "
+            "content_after = coalesce(?, content_after) WHERE id = ?",
+            (turn, _packed(content), step.id),
+        )
+
+    def set_undone(self, step: Step, undone: bool) -> None:
+        self._run("UPDATE steps SET undone = ?, pending = 0 WHERE id = ?", (undone, step.id))
 
     def settle(self, forget: Sequence[Step]) -> None:
-        """Drops the steps that are not in effect, and the changes that no one will undo."""
+        """Drops the steps that never happened, and the changes that no one will undo."""
         for step in forget:
             self._run("DELETE FROM steps WHERE id = ?", (step.id,))
         self._run("UPDATE steps SET pending = 0 WHERE pending")
@@ -128,16 +227,27 @@ class Journal:
             (MAX_CHANGES,),
         )
 
-    def changes(self, limit: int, id: int | None = None, path: Path | None = None) -> list[Change]:
-        """The newest first; only this one, or those to this file or below this folder."""
-        name = None if path is None else os.fsencode(path)
-        inside = None if path is None else os.fsencode(path / "_")[:-1]
+    def changes(self, limit: int) -> list[Change]:
+        """Those that are in effect, wholly or in part, newest first."""
+        in_effect = "FROM steps WHERE change = changes.id AND undone = 0"
         rows = self._run(
-            "SELECT id, label, time, "
-            f"(SELECT count(*) FROM steps WHERE change = changes.id AND after IS NOT '{FOLDER}') "
-            "FROM changes WHERE listed AND (:id IS NULL OR id = :id) AND (:name IS NULL OR id IN ("
-            "SELECT change FROM steps WHERE path = :name "
-            "OR substr(path, 1, length(:inside)) = :inside)) ORDER BY id DESC LIMIT :limit",
-            {"id": id, "name": name, "inside": inside, "limit": limit},
+            f"SELECT id, label, time, (SELECT count(*) {in_effect} AND after IS NOT '{FOLDER}') "
+            f"FROM changes WHERE listed AND EXISTS (SELECT 1 {in_effect}) ORDER BY id DESC LIMIT ?",
+            (limit,),
         )
         return [Change(id=row[0], label=row[1], time=row[2], files=row[3]) for row in rows]
+
+
+def _place(folder: bytes, inode: str, sizes: str, id: int) -> Place:
+    return Place(Path(os.fsdecode(folder)), int(inode), json.loads(sizes), id)
+
+
+def _packed(content: bytes | None) -> bytes | None:
+    return None if content is None else zlib.compress(content)
+
+
+def _path_values(path: Path | None) -> dict[str, object]:
+    if path is None:
+        return dict.fromkeys(("path", "parent", "name", "inside"))
+    parts: dict[str, Path | str] = {"path": path, "parent": path.parent, "name": path.name}
+    return {"inside": os.fsencode(path / "_")[:-1]} | {k: os.fsencode(v) for k, v in parts.items()}
