@@ -26,7 +26,7 @@ def chart_files(folder: Path) -> list[Path]:
     return [folder / name for name in names if name.lower().endswith(".osu")]
 
 
-def _find_with_any_suffix(beatmap: Beatmap, name: str, suffixes: tuple[str, ...]) -> Path | None:
+def find_with_any_suffix(beatmap: Beatmap, name: str, suffixes: tuple[str, ...]) -> Path | None:
     if not beatmap.path or not name:
         return None
     stem = name.removesuffix(PurePosixPath(name).suffix)
@@ -38,11 +38,11 @@ def _find_with_any_suffix(beatmap: Beatmap, name: str, suffixes: tuple[str, ...]
 def find_audio(beatmap: Beatmap) -> Path | None:
     if beatmap.audio_filename.lower() == "virtual":
         return None
-    return _find_with_any_suffix(beatmap, beatmap.audio_filename, AUDIO_SUFFIXES)
+    return find_with_any_suffix(beatmap, beatmap.audio_filename, AUDIO_SUFFIXES)
 
 
 def find_background(beatmap: Beatmap) -> Path | None:
-    return _find_with_any_suffix(beatmap, beatmap.background_filename, PICTURE_SUFFIXES)
+    return find_with_any_suffix(beatmap, beatmap.background_filename, PICTURE_SUFFIXES)
 
 
 def missing_audio(beatmap: Beatmap) -> InputError:

@@ -13,7 +13,7 @@ from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.document import Document
 from lanesmith_osu.files import names_in
 from lanesmith_osu.lines import CIRCLE, HOLD, HitObject, note_line
-from lanesmith_osu.media import _find_with_any_suffix
+from lanesmith_osu.media import find_with_any_suffix
 
 SAMPLE_SUFFIXES = (".wav", ".ogg", ".mp3")
 _NO_SAMPLE = "0:0:0:0:"
@@ -77,7 +77,7 @@ def sample_files(beatmap: Beatmap) -> dict[str, Path | None]:
         if (custom := _CUSTOM_SAMPLE.fullmatch(name)) and int(custom[1] or 1) in indices:
             names.add(name)
     return {
-        name: _find_with_any_suffix(beatmap, name, SAMPLE_SUFFIXES) for name in sorted(names - {""})
+        name: find_with_any_suffix(beatmap, name, SAMPLE_SUFFIXES) for name in sorted(names - {""})
     }
 
 

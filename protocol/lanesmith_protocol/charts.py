@@ -214,6 +214,26 @@ class Undo(Request[Undone]):
     path: AbsolutePath | None = Field(default=None, description="Only this file, or this folder")
 
 
+class Redo(Request[Undone]):
+    """Takes back the last undo."""
+
+    method = "redo"
+
+    path: AbsolutePath | None = Field(default=None, description="Only this file, or this folder")
+
+
+class Removed(Result):
+    path: Path
+
+
+class Remove(Request[Removed]):
+    """Removes one of Lanesmith's charts, as a change that can be undone."""
+
+    method = "remove"
+
+    beatmap: AbsolutePath
+
+
 class Choices(Result):
     presets: dict[str, dict[str, float]]
     axes: list[str]

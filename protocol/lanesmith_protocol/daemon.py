@@ -105,6 +105,7 @@ class LibrarySet(Result):
     added: float = Field(description="Seconds since 1970")
     charts: int
     keys: list[int] = Field(description="The key counts of its osu!mania charts")
+    stars: dict[int, list[float]] = Field(default={}, description="By key count, if asked for")
 
 
 class LibraryPage(Result):
@@ -122,6 +123,7 @@ class Library(Request[LibraryPage]):
     order: Literal["title", "recent"] = "title"
     offset: int = Field(default=0, ge=0, le=10**7)
     limit: int = Field(default=50, ge=1, le=500)
+    stars: bool = Field(default=False, description="Rate the sets' charts, which takes longer")
 
 
 class Lack(Result):
@@ -158,6 +160,7 @@ class Fill(Request[Filled]):
 class Cleaned(Result):
     songs: Path
     paths: list[Path]
+    skipped: list[Skipped] = Field(default=[], description="Such as read-only sets")
 
 
 class Clean(Request[Cleaned]):

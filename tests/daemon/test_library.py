@@ -120,3 +120,9 @@ def test_odd_folders(library, songs):
     (write_set(songs / "junk", {}) / "junk.osu").write_bytes(b"\0\1\2")
     list(library.catch_up())
     assert (found(library, "coffee"), found(library, "junk")) == ([latin.name], ["junk"])
+
+
+def test_stars_are_listed_when_asked_for(library):
+    (rated,), _ = library.search(daemon.Library(query="apple", stars=True))
+    assert rated.stars == {7: [library.rated("2 a").charts[0].stars]}
+    assert library.search(daemon.Library(query="apple"))[0][0].stars == {}

@@ -13,30 +13,13 @@ from lanesmith.service.history import journal
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError, StorageError
-from lanesmith_osu.writing import SongInfo, new_difficulty
-from tests.helpers import HUMAN_CHART, make_mapset, snapshot
+from tests.handlers.changes import add, edit
+from tests.helpers import make_mapset, snapshot
 
 
 @pytest.fixture
 def files():
     return FileStore()
-
-
-def draft(folder, seed=1):
-    chart = Beatmap.read(folder / HUMAN_CHART)
-    return new_difficulty(chart.notes, SongInfo.of(chart, in_set=True), seed=seed)
-
-
-def add(files, folder, seeds=(1,), **how):
-    with files.change("Add", **how) as change:
-        return [change.add_chart(draft(folder, s), folder, generated=True).path for s in seeds]
-
-
-def edit(files, path):
-    old = path.read_bytes()
-    with files.change("Edit") as change:
-        change.replace(path, old, old + b"64,192,19000,1,0,0:0:0:0:\r\n")
-    return old
 
 
 def test_owners(files, mapset, human):

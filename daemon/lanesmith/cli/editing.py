@@ -1,10 +1,8 @@
-"""The commands that change a chart, and take changes back."""
+"""The commands that change a chart."""
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
     from lanesmith_protocol.making import Rewritten
 
 HARDER_BY_STARS = 0.7
-LISTED_FILES = 20
 Level = Annotated[float | None, option("Write at this level, not the chart's own.", "X")]
 
 
@@ -143,38 +140,6 @@ def complete(
     _report(run(request))
 
 
-def undo(
-    path: Annotated[
-        Path | None, typer.Argument(help="Undo the last change to this file or folder.")
-    ] = None,
-    number: Annotated[int | None, option("Undo this change of --list.", "N", "--id")] = None,
-    show: Annotated[bool, option("List the changes, and undo none.", None, "--list")] = False,
-) -> None:
-    """Take back the last change. Files edited since are kept."""
-    from lanesmith_protocol.charts import History, Undo
-
-    if show:
-        changes = run(History()).changes
-        for change in changes:
-            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(change.time))
-            say(f"{change.id:5}  {when}  {change.label}")
-        if not changes:
-            say("There is nothing to undo.")
-        return
-    undone = run(build(Undo, id=number, path=path))
-    say(f"Undone: {undone.label}")
-    for verb, paths in (
-        ("restored", undone.restored),
-        ("removed", undone.removed),
-        ("kept, as it has changed since", undone.kept),
-        ("not restored, as its folder is gone", undone.homeless),
-    ):
-        for file in paths[:LISTED_FILES]:
-            say(f"  {verb}: {file}")
-        if len(paths) > LISTED_FILES:
-            say(f"  {verb}: {len(paths) - LISTED_FILES} more")
-
-
 def register(app: typer.Typer) -> None:
-    for command in (regenerate, complete, undo):
+    for command in (regenerate, complete):
         app.command()(command)

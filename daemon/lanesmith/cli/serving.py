@@ -13,7 +13,7 @@ from lanesmith.cli.common import absolute, connect, model_choice, numbers, progr
 from lanesmith_osu.errors import InputError
 
 if TYPE_CHECKING:
-    from lanesmith_protocol.daemon import Clean, Fill, Filled
+    from lanesmith_protocol.daemon import Clean, Fill, Filled, Skipped
 
 Songs = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The Songs folder, if not the usual one.")
@@ -95,8 +95,11 @@ def clean(
             say(Path(path.parent.name, path.name))
         _confirm(f"Remove {_count(len(cleaned.paths), 'difficulty')}?")
         cleaned = _run(request)
+    _report_skipped(cleaned.skipped)
     if cleaned.paths:
         say(f"Removed {_count(len(cleaned.paths), 'difficulty')}. `lanesmith undo` reverses it.")
+    elif cleaned.skipped:
+        raise InputError("nothing could be removed")
     else:
         say(f"There is nothing to remove in {cleaned.songs}.")
 
@@ -173,10 +176,14 @@ def _confirm(question: str) -> None:
         raise typer.Exit
 
 
-def _report(filled: Filled) -> None:
-    for skipped in filled.skipped:
+def _report_skipped(sets: list[Skipped]) -> None:
+    for skipped in sets:
         named = skipped.folder.name in skipped.reason
         say(f"Skipped {skipped.reason}" if named else f"Skipped {skipped.folder}: {skipped.reason}")
+
+
+def _report(filled: Filled) -> None:
+    _report_skipped(filled.skipped)
     if filled.written:
         say(f"Added {_count(filled.written, 'difficulty')}. Press F5 in osu!'s song select.")
     else:

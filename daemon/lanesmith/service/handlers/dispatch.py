@@ -63,8 +63,12 @@ class Handlers:
             charts.Measure: reading.measure,
             charts.SaveChart: rewriting.save,
             charts.ExportOsz: lambda request: export_osz(request, files),
-            charts.History: lambda request: charts.Changes(changes=files.history(request.limit)),
+            charts.History: lambda request: charts.Changes(
+                changes=files.history(request.limit), redo=files.next_redo()
+            ),
             charts.Undo: lambda request: files.undo(request.id, request.path),
+            charts.Redo: lambda request: files.redo(request.path),
+            charts.Remove: lambda request: charts.Removed(path=files.remove_chart(request.beatmap)),
             charts.ListChoices: lambda _: _choices(),
         }
 
@@ -72,6 +76,7 @@ class Handlers:
         """`progress` may raise, which cancels the job. It is not called once writing has begun."""
         with self._typed_errors():
             if request.is_job:
+                self.files.check()
                 return self._jobs[type(request)](request, progress or _no_progress)
             return self._quick[type(request)](request)
 

@@ -96,6 +96,7 @@ class FillRun:
         self._skipped: list[Skipped] = []
 
     def __call__(self, progress: Progress) -> Filled:
+        self._handlers.files.check()
         if self._sets is None or self._examined < len(self._sets):
             with closing(Library(self._songs)) as library:
                 self._examine(library, progress)
@@ -157,11 +158,14 @@ class FillRun:
 
 def clean(request: Clean, handlers: Handlers, progress: Progress) -> Cleaned:
     songs = existing_songs(request.songs)
+    handlers.files.check()
     paths = handlers.files.removable(songs, request.everything)
-    if paths and not request.dry_run:
-        progress(0.5, "Removing")
-        paths, _ = handlers.files.remove(paths, f"Clean {songs.name}")
-    return Cleaned(songs=songs, paths=paths)
+    if request.dry_run or not paths:
+        return Cleaned(songs=songs, paths=paths)
+    progress(0.5, "Removing")
+    paths, refused = handlers.files.remove(paths, f"Clean {songs.name}")
+    skipped = [Skipped(folder=path.parent, reason=reason) for path, reason in refused.items()]
+    return Cleaned(songs=songs, paths=paths, skipped=skipped)
 
 
 def run_without_daemon(request: Fill | Clean, progress: Progress) -> Filled | Cleaned:

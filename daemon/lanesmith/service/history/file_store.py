@@ -78,6 +78,17 @@ class FileStore:
             auto = journal.made_by_auto_fill(path.resolve(), hash_of(data))
         return data if auto or (everything and auto is not None) else None
 
+    def remove_chart(self, path: Path) -> Path:
+        """One of ours that the user names, edited or not."""
+        chart = Beatmap.read(path)
+        if self.owner(chart) == "human":
+            raise InputError(f"{path}: Lanesmith didn't make this chart, so it won't remove it")
+        if path.is_symlink():
+            raise InputError(f"{path}: is a link; name the chart itself")
+        with self.change(f"Remove {chart.title} [{chart.version}]") as change:
+            change.remove(path, chart.data)
+        return path
+
     def remove(self, paths: Sequence[Path], label: str) -> tuple[list[Path], dict[Path, str]]:
         """Removes those that are still ours and unedited, as one change.
 

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from lanesmith.service.library.folders import Listing, list_folder, signature_of, stamp_of
+from lanesmith_osu.beatmap import MANIA
 from lanesmith_osu.errors import StorageError
 from lanesmith_osu.summary import ChartSummary, SetSummary, summarise
 from lanesmith_protocol import daemon, home
@@ -152,7 +153,7 @@ class Library:
                 self._query("SELECT name, added, summary FROM folders WHERE rowid = ?", rowid)
                 for (rowid,) in found[request.offset : request.offset + request.limit]
             ]
-        return [self._listed(*rows[0]) for rows in page if rows], len(found)
+        return [self._listed(request.stars, *rows[0]) for rows in page if rows], len(found)
 
     def rated(self, name: str) -> SetSummary | None:
         """A mapset with its stars, which take long enough to be worked out only when needed."""
@@ -220,8 +221,11 @@ class Library:
                 return (came_at, True) if is_new or beat_first_listing else (stat.st_mtime, False)
         return time.time(), is_new
 
-    def _listed(self, key: bytes, added: float, stored: str) -> daemon.LibrarySet:
-        summary = _load(stored)
+    def _listed(self, rate: bool, key: bytes, added: float, stored: str) -> daemon.LibrarySet:
+        summary = (rate and self.rated(os.fsdecode(key))) or _load(stored)
+        stars: dict[int, list[float]] = {}
+        for keys, rating in sorted((c.keys, c.stars) for c in summary.charts if rate and c.stars):
+            stars.setdefault(keys, []).append(rating)
         return daemon.LibrarySet(
             folder=self.songs / os.fsdecode(key),
             artist=summary.artist,
@@ -229,7 +233,8 @@ class Library:
             creator=summary.creator,
             added=added,
             charts=len(summary.charts),
-            keys=sorted({chart.keys for chart in summary.charts if chart.mode == 3}),
+            keys=sorted({chart.keys for chart in summary.charts if chart.mode == MANIA}),
+            stars=stars,
         )
 
     def _set(self, name: str, **columns: object) -> None:

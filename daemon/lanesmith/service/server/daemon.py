@@ -91,7 +91,7 @@ class Daemon:
             case messages.GetSettings():
                 return await self._current_settings()
             case messages.SetSettings():
-                await asyncio.to_thread(partial(update_settings, **request.changes))
+                await asyncio.to_thread(self._change_settings, request.changes)
                 return await self._current_settings()
             case messages.Library():
                 return await asyncio.to_thread(self._search, request)
@@ -145,6 +145,13 @@ class Daemon:
 
     def _in_our_songs(self, request: Any) -> Any:
         return request.model_copy(update={"songs": request.songs or self._given_songs})
+
+    def _change_settings(self, changes: dict[str, Any]) -> None:
+        songs = changes.get("songs")
+        # A form sends the unchanged folder too, and its drive may be unplugged.
+        if songs and isinstance(songs, str) and songs != self.settings.songs:
+            filling.existing_songs(Path(os.path.expanduser(songs)))  # noqa: PTH111 - never raises
+        update_settings(**changes)
 
     async def _current_settings(self) -> messages.CurrentSettings:
         path = await asyncio.to_thread(ensure_settings_file)
