@@ -126,3 +126,44 @@ def test_stars_are_listed_when_asked_for(library):
     (rated,), _ = library.search(daemon.Library(query="apple", stars=True))
     assert rated.stars == {7: [library.rated("2 a").charts[0].stars]}
     assert library.search(daemon.Library(query="apple"))[0][0].stars == {}
+
+
+def empty_for_a_while(songs, library):
+    away = songs.rename(songs.with_name("away"))
+    songs.mkdir()
+    list(library.catch_up())
+    assert library.count() == 0
+    for folder in away.iterdir():
+        folder.rename(songs / folder.name)
+
+
+def move_files_one_by_one(songs, _):
+    (songs / "Other").mkdir()
+    for file in list((songs / "2 a").iterdir()):
+        file.rename(songs / "Other" / file.name)
+
+
+def notice_the_arrival_first(songs, library):
+    (songs / "1 b").rename(songs / "Pack/1 b")
+    for name in library.refresh("Pack"):
+        library.refresh(name)
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda songs, _: (songs / "Pack").rename(songs / "Renamed pack"),
+        lambda songs, _: (songs / "2 a").rename(songs / "Failed/2 a"),
+        lambda songs, _: (songs / "Pack/3 c").rename(songs / "3 c"),
+        empty_for_a_while,
+        move_files_one_by_one,
+        notice_the_arrival_first,
+    ],
+)
+def test_a_set_is_no_newer_for_having_moved(library, songs, move):
+    write_set(songs / "Pack/new", {"Easy": {"title": "New"}})
+    list(library.catch_up())
+    move(songs, library)
+    list(library.catch_up())
+    new = [name.rpartition("/")[2] for name in library.names() if library.arrived_at(name)]
+    assert (new, library.count()) == (["new"], 4)

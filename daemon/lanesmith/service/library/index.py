@@ -22,10 +22,11 @@ from typing import Any
 from lanesmith.service.library.folders import Listing, list_folder, signature_of, stamp_of
 from lanesmith_osu.beatmap import MANIA
 from lanesmith_osu.errors import StorageError
+from lanesmith_osu.media import chart_files
 from lanesmith_osu.summary import ChartSummary, SetSummary, summarise
 from lanesmith_protocol import daemon, home
 
-FORMAT_VERSION = 1  # in the file's name, so that each release builds an index that it can read
+FORMAT_VERSION = 2  # in the file's name, so that each release builds an index that it can read
 ROOT = ""
 MAX_DEPTH = 3
 PAUSE_EVERY = 100  # folders
@@ -40,11 +41,16 @@ CREATE TABLE IF NOT EXISTS folders (
     stamp INTEGER,
     signature BLOB,  -- null until it is first read
     words TEXT,  -- null unless it is a mapset; begins with the title, and so sorts by it
+    identity TEXT,  -- of a mapset, by its content
     rated INTEGER DEFAULT 0,
     summary TEXT
 );
 CREATE INDEX IF NOT EXISTS children ON folders (parent, name);
 CREATE INDEX IF NOT EXISTS sets ON folders (words, added) WHERE words IS NOT NULL;
+CREATE INDEX IF NOT EXISTS identities ON folders (identity) WHERE identity IS NOT NULL;
+-- Mapsets that have left. One that turns up again, under any name, carries on as it was.
+CREATE TABLE IF NOT EXISTS departed (identity TEXT, added REAL, is_new INTEGER);
+CREATE INDEX IF NOT EXISTS departures ON departed (identity);
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value);
 INSERT OR IGNORE INTO folders (name) VALUES (x'');
 """
@@ -70,7 +76,9 @@ class Library:
 
     def refresh(self, name: str) -> list[str] | None:
         """Reads a folder again. Gives its subfolders not yet read, or None if nothing changed."""
-        known = self._query("SELECT signature, stamp FROM folders WHERE name = ?", _key(name))
+        known = self._query(
+            "SELECT signature, stamp, identity, is_new FROM folders WHERE name = ?", _key(name)
+        )
         listing = list_folder(self.songs / name)
         # Without its Songs folder, say on an unplugged drive, the index is kept as it is.
         if not known or (listing is None and not self.songs.is_dir()):
@@ -79,7 +87,7 @@ class Library:
             if name == ROOT or (self.songs / name).exists():
                 return None
             return self.refresh(name.rpartition("/")[0])
-        signature, stamp = known[0]
+        signature, stamp, old_identity, is_new = known[0]
         if signature == listing.signature:
             if stamp != listing.stamp:
                 self._set(name, stamp=listing.stamp)
@@ -88,11 +96,17 @@ class Library:
         if listing.has_charts and name != ROOT:
             summary = summarise(self.songs / name, rate=False)
         unread = self._adopt_children(name, listing, is_set=summary is not None)
+        identity = _identity(summary) if summary else None
+        if identity is None:
+            self._note_departures("name = ?", _key(name))
+        elif identity != old_identity and (is_new or old_identity is None):
+            self._recognise(name, identity, is_new)
         self._set(
             name,
             stamp=listing.stamp,
             signature=listing.signature,
             words=summary and _words(name, summary),
+            identity=identity,
             rated=False,
             summary=summary and _dump(summary),
         )
@@ -197,19 +211,37 @@ class Library:
         # What is inside a folder when it is first read is only as new as that folder.
         query = "SELECT is_new OR signature IS NOT NULL FROM folders WHERE name = ?"
         are_new = any(flag for (flag,) in self._query(query, _key(name)))
-        renamed: dict[bytes | None, tuple[float, bool]] = {}
         for key in known - present:
-            query = "SELECT signature, added, is_new FROM folders WHERE name = ? AND words NOT NULL"
-            renamed |= {row[0]: row[1:] for row in self._query(query, key)}
-            query = "DELETE FROM folders WHERE name = ? OR (name > ? AND name < ?)"
-            self._query(query, key, key + b"/", key + b"0")  # "0" comes right after "/"
+            below = "(name = ? OR (name > ? AND name < ?))", key, key + b"/", key + b"0"  # "/" + 1
+            self._note_departures(*below)
+            self._query(f"DELETE FROM folders WHERE {below[0]}", *below[1:])
         found = sorted(present - known)
         for key in found:
-            folder = self.songs / os.fsdecode(key)
-            before = renamed.get(signature_of(folder)) if renamed else None
             insert = "INSERT OR IGNORE INTO folders (name, parent, added, is_new) VALUES (?,?,?,?)"
-            self._query(insert, key, _key(name), *(before or self._arrival(folder, are_new)))
+            arrival = self._arrival(self.songs / os.fsdecode(key), are_new)
+            self._query(insert, key, _key(name), *arrival)
         return [os.fsdecode(key) for key in found]
+
+    def _note_departures(self, where: str, *values: object) -> None:
+        sets = f"identity IS NOT NULL AND {where}"
+        self._query(
+            f"INSERT INTO departed SELECT identity, added, is_new FROM folders WHERE {sets}",
+            *values,
+        )
+        self._query(f"UPDATE folders SET identity = NULL WHERE {sets}", *values)
+
+    def _recognise(self, name: str, identity: str, is_new: bool) -> None:
+        """A set that was here before is no newer for having moved. A second copy is new."""
+        if is_new:  # its old folder may not have been missed yet
+            for (key,) in self._query("SELECT name FROM folders WHERE identity = ?", identity):
+                if not chart_files(self.songs / os.fsdecode(key)):
+                    self._note_departures("name = ?", key)
+        for added, was_new in self._query(
+            "DELETE FROM departed WHERE rowid = "
+            "(SELECT max(rowid) FROM departed WHERE identity = ?) RETURNING added, is_new",
+            identity,
+        ):
+            self._set(name, added=added, is_new=was_new)
 
     def _arrival(self, folder: Path, is_new: bool) -> tuple[float, bool]:
         """When it was added, and whether it is new."""
@@ -276,6 +308,13 @@ def _words(name: str, summary: SetSummary) -> str:
     versions = (chart.version for chart in summary.charts)
     parts = [summary.title, summary.artist, summary.creator, name, summary.keywords, *versions]
     return _fold("\n".join(parts))
+
+
+def _identity(summary: SetSummary) -> str:
+    """Adding and removing our own charts leaves it as it is."""
+    people = [(c.version, c.mode, c.keys) for c in summary.charts if not c.generated]
+    content = json.dumps([summary.artist, summary.title, summary.creator, sorted(people)])
+    return hashlib.blake2b(content.encode(), digest_size=12).hexdigest()
 
 
 def _dump(summary: SetSummary) -> str:
