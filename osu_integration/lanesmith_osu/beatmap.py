@@ -36,6 +36,7 @@ MAX_RED_LINES = 100_000
 MAX_OBJECTS = 200_000
 PICTURE_SUFFIXES = (".jpg", ".png", ".jpeg")
 OUR_TAG = "lanesmith-generated"
+OWN_TIMING_TAG = "timing=own"  # on one of ours that was not meant to have its set's red lines
 OLD_FORMAT_OFFSET_MS = 24
 
 _FORMAT = re.compile(r"\s*osu file format v(\d{1,9})")

@@ -35,6 +35,7 @@ _RATE_IN_FILE_NAME = re.compile(r"(?<![\d.])[012][.,]\d+(?![\d.])")
 class Mapset:
     folder: Path
     beatmaps: list[Beatmap]
+    charted: list[Beatmap]  # people's charts of this audio in any mode, or without any, ours
     source: Beatmap  # gives the timing and the metadata
     audio: Path
     background: Path | None
@@ -75,7 +76,9 @@ class Mapset:
             if chart.is_mania and len(chart.notes) and _fit(timing, chart) >= LEAST_FIT_OF_A_GUIDE
         ]
         background = next(filter(None, map(find_background, [chosen, *charts])), None)
-        return cls(folder, beatmaps, chosen, audio, background, guides, tuple(remarks))
+        return cls(
+            folder, beatmaps, human or charts, chosen, audio, background, guides, tuple(remarks)
+        )
 
 
 def read_charts(

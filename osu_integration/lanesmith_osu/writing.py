@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanesmith_osu.beatmap import MANIA, OUR_TAG, Beatmap
+from lanesmith_osu.beatmap import MANIA, OUR_TAG, OWN_TIMING_TAG, Beatmap
 from lanesmith_osu.document import Document
 from lanesmith_osu.files import names_in
 from lanesmith_osu.lines import parse_break
@@ -35,6 +35,7 @@ __all__ = [
 ]
 
 OUR_NAME = "Lanesmith"
+OWN_TIMING = dict([OWN_TIMING_TAG.split("=")])  # as a setting
 HIT_SOUND_VOLUME = 20
 # By level, within the ranking criteria's limits.
 OD_AND_HP = (6.5, 7.0, 7.5, 8.0, 8.0, 8.5)
@@ -136,6 +137,8 @@ def derived_difficulty(
     if not (beatmap.is_generated and OUR_NAME in creator):
         creator = " + ".join(filter(None, (creator, OUR_NAME)))
     version = _derived_version(beatmap, notes, same_keys)
+    if OWN_TIMING_TAG in beatmap.tags.split():
+        settings = {**OWN_TIMING, **(settings or {})}
     _mark(document, creator, version, beatmap.song_tags, notes, seed, settings)
     return UnsavedChart(document.pack())
 

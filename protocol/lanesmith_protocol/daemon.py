@@ -129,6 +129,7 @@ class Library(Request[LibraryPage]):
 class Lack(Result):
     folder: Path
     difficulties: list[tuple[int, float]] = Field(description="[keys, stars]")
+    replacing: list[Path] = Field(default=[], description="Ours, unedited and out of sync")
 
 
 class Skipped(Result):
@@ -141,6 +142,9 @@ class Filled(Result):
     sets: int
     lacking: list[Lack]
     written: int
+    replaced: int = Field(
+        default=0, description="How many of those replace one that was out of sync"
+    )
     skipped: list[Skipped]
 
 

@@ -7,7 +7,8 @@ import pytest
 from websockets.sync.client import connect
 
 from lanesmith.service.handlers.dispatch import Handlers
-from lanesmith.service.handlers.filling import FillRun, lacking
+from lanesmith.service.handlers.filling import FillRun
+from lanesmith.service.handlers.needs import lacking
 from lanesmith.service.server.priority import Cores
 from lanesmith.settings import Settings, update_settings
 from lanesmith_osu.summary import ChartSummary, SetSummary

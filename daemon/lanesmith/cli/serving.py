@@ -71,6 +71,8 @@ def fill(
         for lack in plan.lacking:
             wanted = ", ".join(f"{count}K {rung:g}" for count, rung in lack.difficulties)
             say(f"{lack.folder.relative_to(plan.songs)}: {wanted}")
+            for path in lack.replacing:
+                say(f"  in place of {path.name}, which is out of sync")
         if not plan.lacking:
             return _report(plan)
         count = _count(sum(len(lack.difficulties) for lack in plan.lacking), "difficulty")
@@ -184,6 +186,8 @@ def _report_skipped(sets: list[Skipped]) -> None:
 
 def _report(filled: Filled) -> None:
     _report_skipped(filled.skipped)
+    if filled.replaced:
+        say(f"Removed {_count(filled.replaced, 'difficulty')} that had gone out of sync.")
     if filled.written:
         say(f"Added {_count(filled.written, 'difficulty')}. Press F5 in osu!'s song select.")
     else:

@@ -10,7 +10,8 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
-from lanesmith.service.history.change import Change
+from lanesmith.service.handlers.engines import AudioFile
+from lanesmith.service.history.change import Change, require_folder
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import explained, find_file, names_in
 from lanesmith_osu.lazer import refuse_store
@@ -87,6 +88,13 @@ class Destination:
             return cls(out or parent, is_archive=archive, is_parent=True)
         check_writable(folder)
         return cls(folder, in_set=own_set is not None and own_set.resolve() == folder.resolve())
+
+    def check_unchanged(self, heard: AudioFile | float) -> None:
+        """Charts that join a set must find there the audio that they were made for."""
+        if self.in_set and isinstance(heard, AudioFile):
+            require_folder(self.path)
+            if heard.has_changed():
+                raise InputError(f"{heard.path}: changed meanwhile, so nothing was written")
 
     def plan(
         self,

@@ -15,7 +15,7 @@ from lanesmith.service.handlers import uploads
 from lanesmith.service.handlers.engines import Engines, model_folder
 from lanesmith.service.handlers.exporting import export_osz
 from lanesmith.service.handlers.finding import find_chart
-from lanesmith.service.handlers.generating import Generating
+from lanesmith.service.handlers.generating import Filling, Generating
 from lanesmith.service.handlers.reading import Reading
 from lanesmith.service.handlers.rewriting import Rewriting
 from lanesmith.service.history.file_store import FileStore
@@ -81,11 +81,12 @@ class Handlers:
             return self._quick[type(request)](request)
 
     def auto_fill(
-        self, request: making.Generate, progress: Progress | None = None, run: str | None = None
+        self, request: making.Generate, filling: Filling, progress: Progress
     ) -> making.Generated:
-        """Generates charts that `clean` may remove. Those of one `run` are undone together."""
+        """Generates charts that `clean` may remove."""
         with self._typed_errors():
-            return self._generating.generate(request, progress or _no_progress, True, run)
+            self.files.check()
+            return self._generating.generate(request, progress, filling)
 
     def warm_up(self, model: str | None = None) -> None:
         with self._typed_errors():

@@ -59,6 +59,9 @@ class AudioFile:
         self.path, self.stamp = path, _stamp(path)
         self.samples: Callable[[], np.ndarray] = cache(lambda: decode(path))
 
+    def has_changed(self) -> bool:
+        return not self.path.is_file() or _stamp(self.path) != self.stamp
+
 
 def model_folder(name: str | None) -> Path:
     """The model that a request names, or else the one in the settings."""

@@ -1,4 +1,4 @@
-"""What a mapset lacks, and the `fill` and `clean` methods."""
+"""The `fill` and `clean` methods."""
 
 from __future__ import annotations
 
@@ -12,39 +12,21 @@ from uuid import uuid4
 
 from lanesmith.charting.targets import Progress
 from lanesmith.service.handlers.dispatch import Handlers
+from lanesmith.service.handlers.generating import Filling
+from lanesmith.service.handlers.needs import Need, needs_of
 from lanesmith.service.library.index import Library
-from lanesmith.service.library.labels import requested_stars
 from lanesmith.service.server.jobs import JobQueue, Rank, as_protocol_error
 from lanesmith.service.server.priority import Cores, PlayMonitor
 from lanesmith.settings import load_settings
-from lanesmith_osu.beatmap import MANIA
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.lazer import refuse_store
-from lanesmith_osu.summary import ChartSummary, SetSummary, summarise
+from lanesmith_osu.summary import summarise
 from lanesmith_protocol.daemon import Clean, Cleaned, Fill, Filled, Lack, Skipped
 from lanesmith_protocol.errors import Cancelled, StorageError
 from lanesmith_protocol.making import Generate
 from lanesmith_protocol.values import Difficulty
 
-NEAR_ENOUGH_STARS = 0.5
 LEAST_FREE_BYTES = 16 * 2**20
-
-
-def lacking(summary: SetSummary, wanted: Sequence[Difficulty]) -> list[Difficulty]:
-    """A chart stands in for the wanted difficulty nearest to it, if that is near enough."""
-    covered = {(chart.keys, rung) for chart in summary.charts for rung in _rungs(chart, wanted)}
-    return [each for each in wanted if (each.keys, each.stars) not in covered]
-
-
-def _rungs(chart: ChartSummary, wanted: Sequence[Difficulty]) -> list[float]:
-    ladder = [each.stars for each in wanted if each.keys == chart.keys]
-    if chart.mode != MANIA or not (stars := chart.stars) or not ladder:
-        return []
-    # A song that couldn't carry the stars it was asked for won't do better a second time.
-    asked = requested_stars(chart.tags) if chart.generated else None
-    rungs = [rung for rung in ladder if asked is not None and abs(rung - asked) < 0.01]
-    nearest = min(ladder, key=lambda rung: abs(rung - stars))
-    return [*rungs, nearest] if abs(nearest - stars) <= NEAR_ENOUGH_STARS else rungs
 
 
 def fill_set(
@@ -57,12 +39,16 @@ def fill_set(
     run: str | None = None,
 ) -> list[Path]:
     """Goes by what is on disk now, so that doing it twice adds nothing twice."""
-    missing = lacking(summarise(folder), wanted)
-    if not missing:
+
+    def look() -> list[Need]:
+        return needs_of(folder, summarise(folder), wanted, handlers.files)
+
+    needs = look()
+    if not needs:
         return []
     cores.leave_one_free()
-    request = Generate(source=folder, difficulties=missing, model=model)
-    made = handlers.auto_fill(request, progress, run)
+    request = Generate(source=folder, difficulties=[n.difficulty for n in needs], model=model)
+    made = handlers.auto_fill(request, Filling(needs, look, run), progress)
     return [written.path for written in made.difficulties if written.new]
 
 
@@ -91,7 +77,7 @@ class FillRun:
         self._model = request.model or settings.model or None
         self._run = uuid4().hex  # lets one undo take back the whole fill
         self._sets: list[str] | None = None
-        self._examined = self._done = self._written = 0
+        self._examined = self._done = self._written = self._replaced = 0
         self._lacking: list[Lack] = []
         self._skipped: list[Skipped] = []
 
@@ -107,6 +93,7 @@ class FillRun:
             sets=self._examined,
             lacking=self._lacking,
             written=self._written,
+            replaced=self._replaced,
             skipped=self._skipped,
         )
 
@@ -118,12 +105,13 @@ class FillRun:
         for name in self._sets[self._examined :]:
             progress(self._examined / len(self._sets), "Rating the library")
             summary, folder = library.rated(name), self._songs / name
-            if summary and (missing := lacking(summary, self._wanted)):
+            if summary and (needs := needs_of(folder, summary, self._wanted, self._handlers.files)):
                 if summary.problem:
                     self._skipped.append(Skipped(folder=folder, reason=summary.problem))
                 else:
-                    pairs = [(each.keys, each.stars) for each in missing]
-                    self._lacking.append(Lack(folder=folder, difficulties=pairs))
+                    pairs = [(need.difficulty.keys, need.difficulty.stars) for need in needs]
+                    stale = [need.replaces for need in needs if need.replaces]
+                    self._lacking.append(Lack(folder=folder, difficulties=pairs, replacing=stale))
             self._examined += 1
 
     def _fill(self, progress: Progress) -> None:
@@ -148,6 +136,7 @@ class FillRun:
                     self._run,
                 )
                 self._written += len(made)
+                self._replaced += sum(not path.exists() for path in lack.replacing) if made else 0
             except (Cancelled, StorageError):
                 raise
             except Exception as error:  # noqa: BLE001 - each set is a job of its own

@@ -11,18 +11,27 @@ from pathlib import Path, PurePosixPath
 from lanesmith.charting.targets import Made, Progress, Target
 from lanesmith.service.handlers.destinations import Destination, Media
 from lanesmith.service.handlers.engines import AudioFile, Engines, model_folder, naming
+from lanesmith.service.handlers.needs import Need
 from lanesmith.service.handlers.opening import OpenChart, check_keys
 from lanesmith.service.handlers.sources import Source, open_source
 from lanesmith.service.handlers.styles import StyleReader, choose_seed
-from lanesmith.service.history.change import state_of
+from lanesmith.service.history.change import Change, state_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.settings import load_settings
+from lanesmith_osu.beatmap import MAX_BYTES
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import read_file
 from lanesmith_osu.names import media_name
 from lanesmith_osu.song import SongInfo
+from lanesmith_osu.sync import refuse_cut_audio
 from lanesmith_osu.timing import Timing
-from lanesmith_osu.writing import Saved, UnsavedChart, derived_difficulty, new_difficulty
+from lanesmith_osu.writing import (
+    OWN_TIMING,
+    Saved,
+    UnsavedChart,
+    derived_difficulty,
+    new_difficulty,
+)
 from lanesmith_protocol.making import Generate, Generated, Translate, Written
 
 MAX_MEDIA_BYTES = 2**30
@@ -96,8 +105,33 @@ def _is_retimed(request: Generate) -> bool:
     return request.bpm is not None or request.offset_ms is not None
 
 
+def _has_own_timing(request: Generate, source: Source) -> bool:
+    return source.beatmap is None or source.is_song or _is_retimed(request)
+
+
 def _title(song: SongInfo) -> str:
     return " - ".join(filter(None, (song.artist, song.title))) or "Untitled"
+
+
+@dataclass(frozen=True)
+class Filling:
+    """Makes a `generate` part of auto-fill or of a `fill`."""
+
+    needs: Sequence[Need]  # one for each of the request's difficulties
+    needs_now: Callable[[], Sequence[Need]]
+    run: str | None = None  # those of one run are undone together
+
+    def still_needed(self) -> list[int]:
+        """Another fill may have seen to the set while the models worked."""
+        now = self.needs_now()
+        return [index for index, need in enumerate(self.needs) if need in now]
+
+    def retire(self, change: Change, index: int, successor: Saved) -> None:
+        need = self.needs[index]
+        if need.replaces and need.replaces != successor.path:
+            change.remove(need.replaces, read_file(need.replaces, MAX_BYTES))
+        if need.was_asked_for:
+            change.asked_for.add(successor.path)
 
 
 @dataclass(frozen=True)
@@ -106,7 +140,7 @@ class Generating:
     files: FileStore
 
     def generate(
-        self, request: Generate, progress: Progress, auto: bool = False, run: str | None = None
+        self, request: Generate, progress: Progress, filling: Filling | None = None
     ) -> Generated:
         asked = request.difficulties or load_settings().default_difficulties()
         styles, seed, model = StyleReader(), choose_seed(request.seed), model_folder(request.model)
@@ -114,6 +148,7 @@ class Generating:
         with open_source(request.source, request.audio, request.background) as source:
             assert source.audio
             audio = AudioFile(source.audio)
+            refuse_cut_audio(audio.path, audio.length_ms, source.charted)
             archive = request.osz or (source.is_archive and not (request.out or request.into))
             parent = request.into or source.neighbourhood()
             destination = Destination.choose(source.folder, request.out, parent, archive)
@@ -126,22 +161,31 @@ class Generating:
                     charts = engine.generate(heard, targets, seed, guides, progress)
                 song, media = described()
 
+        marks = OWN_TIMING if _has_own_timing(request, source) else {}
+
         def unsaved(song: SongInfo) -> list[UnsavedChart]:
             return [
                 new_difficulty(
                     made.notes,
                     song,
                     seed=seed,
-                    settings={"stars": each.stars, **styles.tags(each, each.fade)},
+                    settings={**marks, "stars": each.stars, **styles.tags(each, each.fade)},
                     label=each.preset or "",
                 )
                 for made, each in zip(charts, asked, strict=True)
             ]
 
         progress(1, "Saving")
+        run = filling.run if filling else None
         label = "Fill the library" if run else f"Generate for {_title(song)}"
-        with self.files.change(label, auto=auto, run=run) as change:
+        with self.files.change(label, auto=filling is not None, run=run) as change:
+            destination.check_unchanged(audio)
+            kept = filling.still_needed() if filling else range(len(charts))
+            charts, asked = [charts[at] for at in kept], [asked[at] for at in kept]
             location, saved = destination.plan(change, song, media, unsaved)
+            if filling:
+                for index, successor in zip(kept, saved, strict=True):
+                    filling.retire(change, index, successor)
         return Generated(
             difficulties=_written(charts, saved),
             location=location,
@@ -154,7 +198,7 @@ class Generating:
     def _timing(
         self, request: Generate, source: Source, audio: AudioFile, progress: Progress
     ) -> tuple[Timing, Sequence[str]]:
-        if source.beatmap and not (source.is_song or _is_retimed(request)):
+        if source.beatmap and not _has_own_timing(request, source):
             try:
                 return source.beatmap.timing, ()
             except InputError as error:
@@ -189,6 +233,7 @@ class Generating:
 
         progress(1, "Saving")
         with self.files.change(f"Translate {chart.label} to {keys}K") as change:
+            destination.check_unchanged(chart.sound)
             location, saved = destination.plan(change, song, media, unsaved)
         return Generated(
             difficulties=_written([made], saved),

@@ -17,6 +17,7 @@ from lanesmith_osu.errors import InputError
 from lanesmith_osu.media import count_keysounds, find_audio
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.sounds import note_sounds, with_sounds
+from lanesmith_osu.sync import refuse_cut_audio
 
 Triples = Sequence[tuple[int, int, int]]
 _AFTER_LAST_NOTE_MS = 2000
@@ -111,11 +112,11 @@ class OpenChart:
     def sound(self) -> AudioFile | float:
         """The audio, or without any, how many ms the chart takes."""
         audio = find_audio(self.beatmap)
-        return (
-            AudioFile(audio)
-            if audio
-            else float(self.notes.end.max(initial=0) + _AFTER_LAST_NOTE_MS)
-        )
+        if audio is None:
+            return float(self.notes.end.max(initial=0) + _AFTER_LAST_NOTE_MS)
+        file = AudioFile(audio)
+        refuse_cut_audio(audio, file.length_ms, [self.beatmap])
+        return file
 
     @property
     def length_ms(self) -> float:

@@ -24,6 +24,7 @@ from lanesmith_osu.media import find_audio, find_background, missing_audio
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.sounds import note_sounds
 from lanesmith_osu.stars import star_rating
+from lanesmith_osu.sync import out_of_sync
 from lanesmith_osu.timing import Timing
 from lanesmith_protocol.charts import (
     Chart,
@@ -63,6 +64,12 @@ def _measures(beatmap: Beatmap, notes: Notes, stars: float) -> Measures:
         problems=[Problem(**each._asdict()) for each in sorted(found, key=lambda p: p.time_ms)],
         curves={} if is_too_long(notes) else plan_curves(notes, timing),
     )
+
+
+def _sync_problems(beatmap: Beatmap, folder: Path) -> list[Problem]:
+    cause = beatmap.is_generated and out_of_sync(beatmap, read_charts(folder)[0])
+    message = f"out of sync: {cause}. `lanesmith fill` replaces the chart, unless it was edited"
+    return [Problem(kind="out_of_sync", message=message)] if cause else []
 
 
 @cached(LRUCache(MAX_RATED), key=lambda beatmap: hash_of(beatmap.data), lock=threading.Lock())
@@ -131,8 +138,10 @@ class Reading:
     def read_chart(self, request: ReadChart) -> Chart:
         beatmap = read_beatmap(request.beatmap, request.base)
         audio, editing = find_audio(beatmap), request.editing and beatmap.is_mania
+        measures = _measures(beatmap, beatmap.notes, beatmap.stars)
+        measures.problems[:0] = _sync_problems(beatmap, request.beatmap.parent)
         return Chart(
-            **self._summary(beatmap) | dict(_measures(beatmap, beatmap.notes, beatmap.stars)),
+            **self._summary(beatmap) | dict(measures),
             hash=self.remember(beatmap.data),
             artist=beatmap.artist,
             title=beatmap.title,

@@ -29,6 +29,7 @@ class Source:
     is_archive: bool = False
     is_song: bool = False  # an audio file was named, so its timing is to be found
     guides: Sequence[Beatmap] = ()
+    charted: Sequence[Beatmap] = ()  # the charts that tell how long the song is
     remarks: Sequence[str] = ()
 
     @classmethod
@@ -91,7 +92,9 @@ def _untimed_set(path: Path) -> Source | None:
 def _open_set(path: Path, audio: Path | None, background: Path | None) -> Source:
     if audio and not path.is_dir():
         beatmap = Beatmap.read(path)
-        return Source(path, audio, background or find_background(beatmap), beatmap)
+        return Source(
+            path, audio, background or find_background(beatmap), beatmap, charted=[beatmap]
+        )
     if audio:
         raise InputError(f"{path}: with other audio, the source must be one .osu file")
     if path.is_dir() and not chart_files(path):
@@ -111,6 +114,7 @@ def _open_set(path: Path, audio: Path | None, background: Path | None) -> Source
         mapset.source,
         mapset.folder,
         guides=mapset.guides,
+        charted=mapset.charted,
         remarks=mapset.remarks,
     )
 

@@ -72,6 +72,7 @@ class Change:
 
     writes: list[Write] = field(default_factory=list)
     generated: list[tuple[Saved, Path]] = field(default_factory=list)
+    asked_for: set[Path] = field(default_factory=set)  # within auto-fill, yet not its own
     origins: dict[Path, str | None] = field(default_factory=dict)  # of the audio that it copies
     _planned: dict[Path, bytes] = field(default_factory=dict)
 

@@ -142,7 +142,8 @@ class FileStore:
             for saved, path in change.generated:
                 # Asking for a chart that auto-fill had made keeps `clean` away from it.
                 if saved.is_new or not auto:
-                    journal.mark_made(path.name, hash_of(saved.data), places[path.parent], auto)
+                    is_auto = auto and saved.path not in change.asked_for
+                    journal.mark_made(path.name, hash_of(saved.data), places[path.parent], is_auto)
         try:
             for write in change.writes:
                 move(write.step, write.new)
