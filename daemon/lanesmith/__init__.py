@@ -1,6 +1,25 @@
-"""Lanesmith makes osu!mania difficulties for any song."""
+"""Lanesmith makes osu!mania difficulties for any song. These names are its Python API."""
 
-import os
+from lanesmith.api import (
+    MadeChart,
+    complete,
+    generate,
+    inspect,
+    redo,
+    regenerate,
+    remove,
+    translate,
+    undo,
+)
 
-# NumPy's idle threads spin on the cores that torch's need, which nearly doubles short jobs' time.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+__all__ = [
+    "MadeChart",
+    "complete",
+    "generate",
+    "inspect",
+    "redo",
+    "regenerate",
+    "remove",
+    "translate",
+    "undo",
+]

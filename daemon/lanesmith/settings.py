@@ -6,6 +6,7 @@ import json
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,17 @@ class Settings(stored.Settings):
     def tosu_address(self) -> str:
         """Empty when tosu is not to be asked. LANESMITH_TOSU overrides the file."""
         return os.environ.get("LANESMITH_TOSU", self.tosu)
+
+    def levels(
+        self, keys: Sequence[int] | None, stars: Sequence[float] | None, in_saved_style: bool
+    ) -> list[dict[str, Any]]:
+        """Each of the stars in each key count, not yet checked. None takes the saved ones."""
+        style = {"preset": self.preset or None, "style": self.style} if in_saved_style else {}
+        return [
+            {"keys": count, "stars": level, **style}
+            for count in (self.keys if keys is None else keys)
+            for level in (self.stars if stars is None else stars)
+        ]
 
     def as_toml(self, name: str) -> str:
         import tomlkit

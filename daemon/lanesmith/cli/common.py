@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from lanesmith_osu.errors import InputError
@@ -35,18 +33,6 @@ def complain(problem: object, where: str = "") -> None:
     if isinstance(problem, OSError) and problem.strerror:
         problem = ": ".join(str(part) for part in (problem.filename, problem.strerror) if part)
     say(f"error: {where}{problem}".replace("\n", " "), err=True)
-
-
-def absolute(path: Path | str) -> Path:
-    """With `~` and `..` worked out, since not every shell does that, and links left alone."""
-    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
-
-
-def model_choice(model: str | None) -> str | None:
-    """A model's name as it is, and its folder as a path that the daemon can follow."""
-    if not model or (Path(model).name == model and not any(Path(model).glob("*.safetensors"))):
-        return model
-    return str(absolute(model))
 
 
 def numbers(text: str, kind: type[Number], option: str) -> list[Number]:

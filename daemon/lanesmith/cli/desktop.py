@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from lanesmith.cli.common import absolute, say
+from lanesmith.cli.common import say
+from lanesmith.paths import absolute
 from lanesmith_osu.errors import InputError
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lanesmith.cli.common import model_choice, numbers, run, say
+from lanesmith.cli.common import numbers, run, say
 from lanesmith.cli.options import (
     BeatmapArgument,
     Model,
@@ -17,6 +17,7 @@ from lanesmith.cli.options import (
     option,
     with_style,
 )
+from lanesmith.paths import model_choice
 from lanesmith_osu.errors import InputError
 
 if TYPE_CHECKING:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lanesmith.cli.common import absolute, run, say
+from lanesmith.cli.common import run, say
 from lanesmith.cli.options import build, option
+from lanesmith.paths import absolute
 from lanesmith_osu.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,16 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lanesmith.cli.common import (
-    Runner,
-    absolute,
-    complain,
-    model_choice,
-    numbers,
-    progress_bar,
-    run,
-    say,
-)
+from lanesmith.cli.common import Runner, complain, numbers, progress_bar, run, say
 from lanesmith.cli.options import (
     BeatmapArgument,
     Fields,
@@ -30,6 +21,7 @@ from lanesmith.cli.options import (
     option,
     with_style,
 )
+from lanesmith.paths import model_choice, with_absolute_paths
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.errors import DaemonUnavailable, InvalidParams, LanesmithError
 
@@ -68,14 +60,11 @@ def _difficulties(style: StyleOptions, keys: str | None, stars: str | None) -> l
         saved.keys if keys is None else numbers(keys.upper().replace("K", ""), int, "--keys")
     )
     ladder = saved.stars if stars is None else numbers(stars, float, "--stars")
-    usual = (
-        {"preset": saved.preset or None, "style": saved.style} if style == StyleOptions() else {}
-    )
-    levels = [{"keys": count, "stars": level} for count in key_counts for level in ladder]
+    levels = saved.levels(key_counts, ladder, in_saved_style=style == StyleOptions())
     if len(levels) > MAX_DIFFICULTIES:
         raise InputError(f"that is {len(levels)} difficulties; the limit is {MAX_DIFFICULTIES}")
     styles = style.fields(len(ladder), len(key_counts))
-    return [level | usual | each for level, each in zip(levels, styles, strict=True)]
+    return [level | each for level, each in zip(levels, styles, strict=True)]
 
 
 @with_style
@@ -126,22 +115,12 @@ def _batch_lines(file: Path) -> list[tuple[int, str]]:
     return lines
 
 
-def _absolute_paths(fields: Fields) -> Fields:
-    def resolved(value: object) -> object:
-        if isinstance(value, list):
-            return [resolved(each) for each in value]
-        return absolute(value) if isinstance(value, str) and value else value
-
-    paths = {"source", "out", "into", "audio", "background", "like"} & fields.keys()
-    return fields | {name: resolved(fields[name]) for name in paths}
-
-
 def _batch_request(line: str, model: str | None) -> Generate:
     from lanesmith_protocol.making import Generate
     from lanesmith_protocol.messages import validate
 
     try:
-        fields = json.loads(line, object_hook=_absolute_paths)
+        fields = with_absolute_paths(json.loads(line))
     except (ValueError, RecursionError) as error:
         raise InvalidParams(f"not JSON: {getattr(error, 'msg', 'too large')}") from None
     request = validate(Generate, fields)

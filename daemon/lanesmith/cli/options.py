@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
 import typer
 
-from lanesmith.cli.common import absolute, numbers
+from lanesmith.cli.common import numbers
+from lanesmith.paths import absolute
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.errors import InvalidParams
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from lanesmith.cli.common import absolute, connect, model_choice, numbers, progress_bar, say
+from lanesmith.cli.common import connect, numbers, progress_bar, say
+from lanesmith.paths import absolute, model_choice
 from lanesmith_osu.errors import InputError
 
 if TYPE_CHECKING:

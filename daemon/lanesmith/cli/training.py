@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from lanesmith.cli.common import absolute, model_choice, progress_bar, say
+from lanesmith.cli.common import progress_bar, say
+from lanesmith.paths import absolute, model_choice
 from lanesmith_osu.errors import InputError
 
 
