@@ -74,6 +74,14 @@ def test_undo_and_redo_follow_a_set(files, mapset, move):
     assert snapshot(folder) == after
 
 
+def test_work_on_a_copy_leaves_the_renamed_original_its_history(files, songs, mapset):
+    (path,) = add(files, mapset)
+    copy, folder = shutil.copytree(mapset, songs / "A copy"), renamed(mapset)
+    add(files, copy, [2])
+    assert [files.undo().removed[0].parent for _ in range(2)] == [copy, folder]
+    assert (copy / path.name).exists()
+
+
 def test_a_set_that_cannot_be_found_keeps_its_entry_until_it_is_named(files, mapset, tmp_path):
     (path,) = add(files, mapset)
     original = edit(files, path)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanesmith.service.history import schema
-from lanesmith.service.history.places import Place
+from lanesmith.service.history.places import DEEPEST_SET, Place, find_renamed, surroundings
 from lanesmith.service.history.schema import FOLDER
 from lanesmith_osu.errors import StorageError
 from lanesmith_protocol.charts import Change
@@ -91,13 +91,14 @@ class Journal:
     def place_of(self, folder: Path) -> int:
         """The set that is in this folder now, whether it is new to us or has moved here."""
         now = Place.of(folder)
-        alike = self.places("folder = ? OR inode = ? OR sizes = ?", *schema.place_row(now))
-        fits = (
-            lambda place: place.was_renamed_to(folder),
-            lambda place: place.folder == folder and place.is_there(),
-            lambda place: not place.is_there() and place.has_the_content_of(folder),
-        )
-        known = next((place for fit in fits for place in alike[::-1] if fit(place)), None)
+        alike = self.places("folder = ? OR inode = ? OR sizes = ?", *schema.place_row(now))[::-1]
+        known = next((place for place in alike if place.was_renamed_to(folder)), None)
+        known = known or next((p for p in alike if p.folder == folder and p.is_there()), None)
+        if known is None:
+            lost = [p for p in alike if not p.is_there() and p.has_the_content_of(folder)]
+            # If that set has only been renamed, this one is a copy of it.
+            renamed = find_renamed(lost, set(), dict.fromkeys(surroundings(folder), DEEPEST_SET))
+            known = next((place for place in lost if place.id not in renamed), None)
         if known is None:
             return schema.add_place(self._database, now)
         self.put_place(known.id, now)

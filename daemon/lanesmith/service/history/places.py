@@ -110,35 +110,37 @@ def candidates(places: Sequence[Place], roots: Mapping[Path, int]) -> dict[int, 
     return found
 
 
-def find_moved(
+def find_renamed(
+    lost: Sequence[Place], taken: Set[Path], roots: Mapping[Path, int]
+) -> dict[int, Path]:
+    """The very folders, below the roots or near their old places. `taken` are other sets."""
+    found: dict[int, Path] = {}
+    searches = (
+        dict.fromkeys((place.folder.parent for place in lost), 1),
+        roots,
+        {root: DEEPEST_SET for place in lost for root in surroundings(place.folder)},
+    )
+    for search in searches:
+        if rest := [place for place in lost if place.inode and place.id not in found]:
+            near = candidates(rest, search)
+            found |= {p.id: f for p in rest for f in near[p.id] - taken if p.was_renamed_to(f)}
+    return found
+
+
+def find_by_content(
     lost: Sequence[Place], taken: Set[Path], trusted: Mapping[Path, int]
 ) -> dict[int, Path]:
-    """Where the places are now, as far as that is beyond doubt. `taken` are other sets.
-
-    A renamed folder is followed anywhere near its old place. A folder with the same content may
-    be a backup, so that counts only within `trusted`, and only if there is no second one.
-    """
-    beside = {place.folder.parent: 1 for place in lost}
-    near = candidates(lost, {**beside, **trusted})
-    found = _renamed(lost, near, taken)
-    if rest := [place for place in lost if place.id not in found]:
-        around = {root: DEEPEST_SET for place in rest for root in _surroundings(place.folder)}
-        found |= _renamed(rest, candidates(rest, around), taken)
-    used = {*taken, *found.values()}
+    """For a move to another drive. It may be a backup, so there must be just one, in `trusted`."""
+    near = candidates(lost, {**{place.folder.parent: 1 for place in lost}, **trusted})
+    found, used = {}, set(taken)
     for place in lost:
-        alike = [f for f in near[place.id] - used if place.has_the_content_of(f)]
+        alike = [folder for folder in near[place.id] - used if place.has_the_content_of(folder)]
         alike = [folder for folder in alike if folder.name == place.folder.name] or alike
-        if place.id not in found and len(alike) == 1:
+        if len(alike) == 1:
             found[place.id] = alike[0]
             used.add(alike[0])
     return found
 
 
-def _renamed(
-    places: Sequence[Place], folders: Mapping[int, set[Path]], taken: Set[Path]
-) -> dict[int, Path]:
-    return {p.id: each for p in places for each in folders[p.id] - taken if p.was_renamed_to(each)}
-
-
-def _surroundings(folder: Path) -> list[Path]:
+def surroundings(folder: Path) -> list[Path]:
     return [each for each in folder.parents[:-1] if _stat(each)][:2]

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from lanesmith.service.history.change import Change, move, state_of
 from lanesmith.service.history.journal import Journal, Step, hash_of
-from lanesmith.service.history.places import DEEPEST_SET, Place, candidates, find_moved
+from lanesmith.service.history.places import (
+    DEEPEST_SET,
+    Place,
+    candidates,
+    find_by_content,
+    find_renamed,
+)
 from lanesmith.service.history.schema import FOLDER
 from lanesmith.settings import load_settings
 from lanesmith_osu.errors import InputError, StorageError
@@ -173,12 +179,15 @@ def _follow(
     """Notes where those of the lost places that can be found are now."""
     if not lost:
         return {}
-    trusted = dict(named)
+    songs = {}
     with suppress(InputError):  # a mistake in the settings must not stand in undo's way
+        if folder := load_settings().songs_folder():
+            songs[folder] = DEEPEST_SET
+    taken = {place.folder for place in known if place.is_there()}
+    moved = find_renamed(lost, taken, named | songs)
+    if rest := [place for place in lost if place.id not in moved]:
         # Whoever names one of several copies has said which is meant.
-        if not named and (songs := load_settings().songs_folder()):
-            trusted[songs] = DEEPEST_SET
-    moved = find_moved(lost, {place.folder for place in known if place.is_there()}, trusted)
+        moved |= find_by_content(rest, taken | set(moved.values()), named or songs)
     for id, folder in moved.items():
         journal.put_place(id, Place.of(folder))
     return moved
