@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,11 @@ TICKS_PER_BEAT = 24
 SHORTEST_BEAT_MS, LONGEST_BEAT_MS = 205, 600.5
 _OCTAVE_STICKINESS = 1.15  # a tempo that drifts across a limit keeps its octave
 _CLEAR_OF_RED_MS = 20  # a tick just before a red line would double the one on it
+# A hit at the audio's very start has its beat before zero, since attacks come after map time.
+_EARLIEST_OPENING_MS = -35
+# A grid that moves by sixteenths of the red line's beat keeps its halves and quarters snapped.
+_MOVE_DIVISOR, _MOST_MOVES = 16, 6
+_CLEARLY_BETTER_FIT = 0.2
 _TICK = np.arange(TICKS_PER_BEAT)
 _EIGHTHS_AND_TWELFTHS = (_TICK % 2 == 0) | (_TICK % 3 == 0)
 
@@ -35,6 +40,20 @@ def _only_corrects_drift(before: RedLine, red: RedLine) -> bool:
     return on_beat and beats < before.meter and abs(red.beat_length / before.beat_length - 1) < 0.1
 
 
+def following_notes(timing: Timing, rows: np.ndarray) -> Timing:
+    """The same red lines, for charting beside notes at these times: their beats become ours."""
+    if not len(rows):
+        return timing
+    step = timing.red_at(float(np.median(rows))).beat_length / _MOVE_DIVISOR
+    offsets = sorted(step * np.arange(-_MOST_MOVES, _MOST_MOVES + 1), key=abs)
+
+    def fit(offset: float) -> float:
+        on_snaps = [timing.unsnap(rows - offset, (divisor,)) < 3 for divisor in (1, 2, 4, 3)]
+        return float(np.mean(on_snaps)) - _CLEARLY_BETTER_FIT * (offset != 0)
+
+    return replace(timing, notes_offset_ms=float(max(offsets, key=fit)))
+
+
 @dataclass(frozen=True, eq=False)
 class BeatGrid:
     """Beats from time zero to the song's end. Tick n is part n % 24 of beat n // 24."""
@@ -44,6 +63,8 @@ class BeatGrid:
     start: np.ndarray  # of each beat, in ms
     length: np.ndarray  # a red line may cut a beat short of this
     beat_in_bar: np.ndarray
+    moved_ms: float = 0  # from the red lines' beats to these, typically
+    missed_ms: float = 0  # from the red lines' beats to the sound's, where that is too far
 
     @classmethod
     def over(cls, timing: Timing, length_ms: float) -> BeatGrid:
@@ -63,7 +84,14 @@ class BeatGrid:
             counted += round((end + _CLEAR_OF_RED_MS - red.time) / length)
             parts.append(np.stack([red.time + beats * length, np.full(len(beats), length), in_bar]))
         start, lengths, beat_in_bar = np.hstack(parts)
-        return cls(timing, length_ms, start, lengths, beat_in_bar.astype(int))
+        grid = cls(timing, length_ms, start, lengths, beat_in_bar.astype(int))
+        return grid.moved(timing.notes_offset_ms) if timing.notes_offset_ms else grid
+
+    def moved(self, ms: float) -> BeatGrid:
+        """Later by as nearly this much as keeps it snapped."""
+        step = self.timing.beat_length_at(self.start) / _MOVE_DIVISOR
+        moves = (ms / step).round() * step
+        return replace(self, start=self.start + moves, moved_ms=float(np.median(moves)))
 
     @property
     def beats(self) -> int:
@@ -90,10 +118,27 @@ class BeatGrid:
     def bar_at(self, times: np.ndarray) -> np.ndarray:
         return (np.searchsorted(self.bar_edges, times + 2, side="right") - 1).clip(0, self.bars - 1)
 
-    def time_of(self, ticks: np.ndarray) -> np.ndarray:
-        """Exact times, in ms."""
+    def beat_time_of(self, ticks: np.ndarray) -> np.ndarray:
+        """Where ticks fall in the music, in ms."""
         beat, part = np.divmod(ticks, TICKS_PER_BEAT)
         return self.start[beat] + self.length[beat] * part / TICKS_PER_BEAT
+
+    @cached_property
+    def _opening(self) -> tuple[int, float] | None:
+        """A half beat just before zero, and the first snapped time, where its note has to go."""
+        ticks = np.arange(0, min(self.ticks, 2 * TICKS_PER_BEAT), TICKS_PER_BEAT // 2)
+        times = self.beat_time_of(ticks)
+        if not (early := ticks[(times >= _EARLIEST_OPENING_MS) & (times < 0)]).size:
+            return None
+        red = self.timing.red_at(0)
+        return int(early[0]), min(red.time % (red.beat_length / divisor) for divisor in (16, 12))
+
+    def time_of(self, ticks: np.ndarray) -> np.ndarray:
+        """The exact times of notes on these ticks, in ms."""
+        times = self.beat_time_of(ticks)
+        if self._opening:
+            return np.where(ticks == self._opening[0], self._opening[1], times)
+        return times
 
     def written_time_of(self, ticks: np.ndarray) -> np.ndarray:
         """Times as the game's editor writes them: truncated."""

@@ -23,6 +23,9 @@ class Timing:
     """At least one red line, sorted by time. The first also reaches backwards."""
 
     reds: tuple[RedLine, ...]
+    # How far after the lines' beats the beats of existing notes lie: nearly always 0. New notes
+    # keep to those. None where there are no notes to go by, so that the sound decides.
+    notes_offset_ms: float | None = None
 
     @classmethod
     def steady(cls, bpm: float, offset_ms: float = 0) -> Timing:
