@@ -241,3 +241,15 @@ def test_a_background_comes_along_however_it_is_given(make, human, tmp_path, eve
     made = make(human, out=tmp_path / "out")
     assert Beatmap.read(made).lines("Events")[0] == '0,0,"bg.jpg",0,0'
     assert (made.parent / "bg.jpg").read_bytes() == (human.parent / "bg.jpg").read_bytes()
+
+
+def test_a_translation_takes_its_samples_out_of_the_set(ask, human, tmp_path):
+    (human.parent / "sounds").mkdir()
+    (human.parent / "sounds" / "intro.wav").write_bytes(b"a sample")
+    event = 'Sample,0,0,"sounds/intro.wav",100'
+    human.write_text(human_chart().replace("[Events]", f"[Events]\n{event}"))
+    (made,) = ask("translate", beatmap=human, stars=2, out=tmp_path / "out").difficulties
+    assert event in Beatmap.read(made.path).lines("Events")
+    assert (tmp_path / "out" / "sounds" / "intro.wav").read_bytes() == b"a sample"
+    ask("undo")
+    assert not (tmp_path / "out").exists()

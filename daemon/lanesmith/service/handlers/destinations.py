@@ -28,7 +28,7 @@ class Media(NamedTuple):
 
     audio: bytes | None = None
     background: bytes | None = None
-    samples: Mapping[str, bytes] = {}  # by name within the set; only archives take them
+    samples: Mapping[str, bytes] = {}  # by name within the set
     origins: Mapping[Path, str | None] = {}  # the files that these come from, with their hashes
 
 
@@ -119,6 +119,11 @@ class Destination:
         if media.background is not None:
             background, _ = _place(change, folder / song.background, media.background)
             song = replace(song, background=background.name)
+        own = song.audio_filename, song.background
+        for sample, data in media.samples.items():
+            if sample not in own and not find_file(folder, sample):
+                change.make_folder((folder / sample).parent)
+                change.create(folder / sample, data)
         return folder, [change.add_chart(each, folder, generated=True) for each in unsaved(song)]
 
 

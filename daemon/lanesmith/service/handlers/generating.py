@@ -13,16 +13,18 @@ from lanesmith.service.handlers.destinations import Destination, Media
 from lanesmith.service.handlers.engines import AudioFile, Engines, model_folder, naming
 from lanesmith.service.handlers.needs import Need
 from lanesmith.service.handlers.opening import OpenChart, check_keys
+from lanesmith.service.handlers.samples import read_samples
 from lanesmith.service.handlers.sources import Source, open_source
 from lanesmith.service.handlers.styles import StyleReader, choose_seed
 from lanesmith.service.history.change import Change, state_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.settings import load_settings
-from lanesmith_osu.beatmap import MAX_BYTES
+from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import read_file
 from lanesmith_osu.names import media_name
 from lanesmith_osu.song import SongInfo
+from lanesmith_osu.sounds import with_storyboard_samples
 from lanesmith_osu.sync import refuse_cut_audio
 from lanesmith_osu.timing import Timing
 from lanesmith_osu.writing import (
@@ -31,6 +33,7 @@ from lanesmith_osu.writing import (
     UnsavedChart,
     derived_difficulty,
     new_difficulty,
+    with_notes,
 )
 from lanesmith_protocol.making import Generate, Generated, Translate, Written
 
@@ -225,11 +228,21 @@ class Generating:
             made = engine.translate(heard, chart.notes, keys, seed, style, request.stars, progress)
         settings = {"stars": request.stars, **styles.tags(request)}
 
+        remarks = chart.remarks
+        # On the same keys, the notes that stay keep their sounds.
+        carries_sounds = not destination.in_set and beatmap.is_mania and keys == beatmap.keys
+        if carries_sounds:
+            samples, missing = read_samples(
+                Beatmap.parse(with_notes(beatmap, made.notes), chart.path)
+            )
+            media, remarks = media._replace(samples=samples), remarks + missing
+
         def unsaved(song: SongInfo) -> list[UnsavedChart]:
             moved = None if destination.in_set else song
-            return [
-                derived_difficulty(beatmap, made.notes, seed=seed, settings=settings, song=moved)
-            ]
+            new = derived_difficulty(beatmap, made.notes, seed=seed, settings=settings, song=moved)
+            if carries_sounds:
+                new = UnsavedChart(with_storyboard_samples(new.beatmap, beatmap))
+            return [new]
 
         progress(1, "Saving")
         with self.files.change(f"Translate {chart.label} to {keys}K") as change:
@@ -241,5 +254,5 @@ class Generating:
             title=_title(song),
             seed=seed,
             model=engine.description,
-            remarks=chart.remarks,
+            remarks=remarks,
         )
