@@ -115,3 +115,13 @@ def test_a_lone_surrogate_is_refused(changes):
     with pytest.raises(InputError, match="valid Unicode"):
         update_settings(**changes)
     assert load_settings() == Settings()
+
+
+def test_the_daemon_refuses_what_no_setting_can_be(client, tmp_path):
+    for changes, cause in (
+        ({"model": "\ud800"}, "valid Unicode"),
+        ({"songs": str(tmp_path / "\ud800")}, "no such folder"),
+        ({"songs": str(tmp_path / "nowhere")}, "nowhere: there is no such folder"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            client.call("set_settings", {"changes": changes})

@@ -124,7 +124,7 @@ def test_undoing_one_file_leaves_the_rest_of_its_run(files, songs, lanesmith):
     assert lanesmith("undo", made[0]).code == 0
     assert [path.exists() for path in made] == [False, True, True, True]
     assert set(files.undo(path=folders[1]).removed) == set(made[2:])
-    assert [change.files for change in files.history(9)] == [1]
+    assert [change.files for change in files.history(9)] == [1] and files.next_redo().files == 2
     assert [lanesmith("redo").code for _ in range(3)] == [0, 0, 1]
     assert snapshot(songs) == whole
 

@@ -161,8 +161,7 @@ class FileStore:
 
     def next_redo(self) -> charts.Change | None:
         with self._journal() as journal:
-            found = journal.to_redo(None)
-        return found[0] if found else None
+            return journal.next_redo()
 
     def undo(self, number: int | None = None, path: Path | None = None) -> charts.Undone:
         """Files that have changed since are kept; what they replaced is put beside them."""

@@ -177,30 +177,34 @@ class Journal:
     def pending(self, kind: int) -> list[Step]:
         return self._steps("pending AND pending = :kind", {"kind": kind})
 
-    def to_undo(self, id: int | None, path: Path | None) -> tuple[Change, list[Step]] | None:
-        """The last change, or that one, with its steps that are in effect at or below `path`."""
-        values = {"id": id, **_path_values(path)}
+    def to_undo(self, id: int | None, path: Path | None) -> tuple[str, list[Step]] | None:
+        """The label of the last change, or of that one, and its steps at or below `path`."""
         wanted = f"NOT undone AND (:id IS NULL OR change = :id) AND {_AT_PATH}"
-        query = f"SELECT change FROM {_STEPS} JOIN changes ON changes.id = change WHERE listed"
-        row = self._run(f"{query} AND {wanted} ORDER BY change DESC LIMIT 1", values).fetchone()
+        return self._last("change", wanted, {"id": id, **_path_values(path)})
+
+    def to_redo(self, path: Path | None) -> tuple[str, list[Step]] | None:
+        """Likewise, what the last undo took back."""
+        return self._last("turn", f"turn AND undone AND {_AT_PATH}", _path_values(path))
+
+    def _last(
+        self, group: str, wanted: str, values: dict[str, object]
+    ) -> tuple[str, list[Step]] | None:
+        row = self._run(
+            f"SELECT label, {group} FROM {_STEPS} JOIN changes ON changes.id = change "
+            f"WHERE listed AND {wanted} ORDER BY {group} DESC LIMIT 1",
+            values,
+        ).fetchone()
         if row is None:
             return None
-        steps = self._steps(f"change = :id AND {wanted}", values | {"id": row[0]})
-        return self._change(row[0], steps), steps
+        return row[0], self._steps(f"{group} = :last AND {wanted}", values | {"last": row[1]})
 
-    def to_redo(self, path: Path | None) -> tuple[Change, list[Step]] | None:
-        """What the last undo took back, at or below `path`."""
-        values, wanted = _path_values(path), f"turn AND undone AND {_AT_PATH}"
-        query = f"SELECT change, turn FROM {_STEPS} WHERE {wanted} ORDER BY turn DESC LIMIT 1"
-        row = self._run(query, values).fetchone()
-        if row is None:
-            return None
-        steps = self._steps(f"turn = :turn AND {wanted}", values | {"turn": row[1]})
-        return self._change(row[0], steps), steps
-
-    def _change(self, id: int, steps: Sequence[Step]) -> Change:
-        label, time = self._run("SELECT label, time FROM changes WHERE id = ?", (id,)).fetchone()
-        return Change(id=id, label=label, time=time, files=sum(s.after != FOLDER for s in steps))
+    def next_redo(self) -> Change | None:
+        row = self._run(
+            f"SELECT change, label, time, sum(after IS NOT '{FOLDER}') "
+            "FROM steps JOIN changes ON changes.id = change WHERE turn AND undone "
+            "GROUP BY turn ORDER BY turn DESC LIMIT 1"
+        ).fetchone()
+        return row and _change(*row)
 
     def next_turn(self) -> int:
         return (self._run("SELECT max(turn) FROM steps WHERE turn").fetchone()[0] or 0) + 1
@@ -236,7 +240,11 @@ class Journal:
             f"FROM changes WHERE listed AND EXISTS (SELECT 1 {in_effect}) ORDER BY id DESC LIMIT ?",
             (limit,),
         )
-        return [Change(id=row[0], label=row[1], time=row[2], files=row[3]) for row in rows]
+        return [_change(*row) for row in rows]
+
+
+def _change(id: int, label: str, time: float, files: int) -> Change:
+    return Change(id=id, label=label, time=time, files=files)
 
 
 def _place(folder: bytes, inode: str, sizes: str, id: int) -> Place:

@@ -36,7 +36,7 @@ class Turn:
 
     def take(self, number: int | None, path: Path | None) -> charts.Undone:
         """What can't be done stays in the history. Raises if that is everything."""
-        change, steps, missing = self._select(number, path and path.resolve())
+        label, steps, missing = self._select(number, path and path.resolve())
         outcome = self._outcome
         done: list[Step] = []
         with self._journal() as journal:
@@ -57,12 +57,10 @@ class Turn:
                     journal.set_undone(step, not self._redo)
         if not done and outcome.problems:
             raise InputError(outcome.problems[0])
-        return outcome.model_copy(update={"label": change.label})
+        return outcome.model_copy(update={"label": label})
 
-    def _select(
-        self, number: int | None, path: Path | None
-    ) -> tuple[charts.Change, list[Step], set[int]]:
-        """The steps in the order and direction to take, and the places that are not to be found."""
+    def _select(self, number: int | None, path: Path | None) -> tuple[str, list[Step], set[int]]:
+        """The label, the steps as they are to be taken, and the places that can't be found."""
         named = {} if path is None else {path: DEEPEST_SET} if path.is_dir() else {path.parent: 0}
         with self._journal() as journal:
             places = journal.places()
@@ -75,7 +73,7 @@ class Turn:
             if found is None:
                 about = f" for {path or f'change {number}'}" if path or number else ""
                 raise InputError(f"There is nothing to {self._verb}{about}.")
-            change, steps = found
+            label, steps = found
             needed = {step.place for step in steps if step.after != FOLDER}
             if self._redo:
                 needed -= {step.place for step in steps if step.after == FOLDER}
@@ -94,7 +92,7 @@ class Turn:
             else s
             for s in steps
         ]
-        return change, steps if self._redo else [s.reversed() for s in steps[::-1]], set(gone)
+        return label, steps if self._redo else [s.reversed() for s in steps[::-1]], set(gone)
 
     def _turn_set(self, steps: Sequence[Step], turn: int | None, done: list[Step]) -> None:
         with self._journal() as journal:
