@@ -1,3 +1,5 @@
+import io
+import struct
 import wave
 
 import numpy as np
@@ -23,6 +25,7 @@ FORMATS = [
     (".m4a", "alac", 44_100, "stereo"),
     (".opus", "libopus", 48_000, "stereo"),
     (".webm", "libopus", 48_000, "mono"),
+    (".avi", "pcm_s16le", 44_100, "stereo"),
 ]
 
 
@@ -68,6 +71,7 @@ def patched(data, at, new):
 
 XING, LAME = 36, 156  # where they sit in the first frame
 VBRI = b"VBRI\0\1" + (1105).to_bytes(2) + bytes(200)
+APE = bytes(9000) + b"APETAGEX" + struct.pack("<4I", 2000, 9000, 1, 1 << 31) + bytes(8)
 # The encoder puts 1105 samples before the sound. The game keeps those that no tag tells it of.
 HEADERS = {
     "delay declared": (lambda data: data, 0),
@@ -78,6 +82,11 @@ HEADERS = {
     "junk first": (lambda data: b"junk\xff\xfb\x90\0" * 99 + data, 0),
     "two ID3 tags": (lambda data: 2 * (b"ID3\3\0\0\0\0\1\0" + bytes(128)) + data, 0),
     "VBRI": (lambda data: patched(data, XING, VBRI[:156]), 1152),
+    "cut": (lambda data: data[: data.index(b"\xff\xfb\x92", len(data) * 9 // 10)], 1105),
+    "joined": (lambda data: data + data[data.index(b"\xff\xfb\x92", len(data) * 9 // 10) :], 1105),
+    "cut, with no byte count": (lambda data: patched(data, XING + 12, bytes(4))[:-4000], 0),
+    "wrong frame count": (lambda data: patched(data, XING + 8, (99).to_bytes(4)), 0),
+    "APE and ID3v1 tags": (lambda data: data + APE + b"TAG" + bytes(125), 0),
 }
 
 
@@ -102,6 +111,40 @@ def test_an_mp3_cut_between_frames_is_no_error(tmp_path):
     path = tmp_path / "cut.mp3"
     path.write_bytes(data[: data.index(b"\xff\xfb\x92", len(data) // 2)])
     assert len(decode(path)) / SAMPLE_RATE == pytest.approx(6, abs=0.2)
+
+
+@pytest.mark.parametrize("second_rate", [44_100, 22_050])
+@pytest.mark.parametrize("second", ["b.ogg", "b.opus", "the same"])
+def test_joined_oggs_keep_time_and_become_one(tmp_path, second, second_rate):
+    first = SONG.write(tmp_path / "a.ogg")
+    if second == "b.opus":
+        other = encode(tmp_path / second, "libopus", 48_000)
+    else:
+        other = first if second == "the same" else SONG.write(tmp_path / second, second_rate)
+    path = tmp_path / "joined.ogg"
+    path.write_bytes(first.read_bytes() + other.read_bytes())
+    samples = decode(path)
+    assert check_audio(path) == pytest.approx(12, abs=0.05)
+    assert [delay(half, SONG.samples()) for half in np.split(samples, [6 * SAMPLE_RATE])] == [0, 0]
+    assert soundfile.info(io.BytesIO(playable_audio(path)[0])).duration == pytest.approx(
+        12, abs=0.05
+    )
+
+
+def test_an_avi_with_mp3_sound_is_read_whole(tmp_path):
+    samples = decode(encode(tmp_path / "video.avi", "libmp3lame"))
+    assert len(samples) / SAMPLE_RATE == pytest.approx(6, abs=0.1)
+
+
+@pytest.mark.parametrize("inverted_from_s", [0, 3])
+def test_a_channel_that_is_inverted_cancels_nothing(tmp_path, inverted_from_s):
+    centre = DemoSong(12).samples()
+    side = np.random.default_rng(0).normal(0, 0.003, len(centre))
+    stereo = np.c_[centre + side, centre - side]
+    stereo[inverted_from_s * SAMPLE_RATE :, 1] *= -1
+    soundfile.write(tmp_path / "song.wav", stereo, SAMPLE_RATE, "FLOAT")
+    settled = slice(9 * SAMPLE_RATE if inverted_from_s else 0, None)
+    assert np.abs(decode(tmp_path / "song.wav") - centre)[settled].max() < 1e-3
 
 
 def refusal(path, read=decode):
@@ -134,8 +177,9 @@ def test_truncated_audio(tmp_path, capfd, name):
         (np.random.default_rng(0).bytes(300_000), "is not audio"),
         (b"ID3\3\0\0\0\1\0\0", "truncated"),
         (b"OggS", "truncated"),
+        (b"RIFF\x68\0\0\0WEBPVP8 " + bytes(96), "is not audio"),
     ],
-    ids=["empty", "text", "playlist", "noise", "tag only", "magic only"],
+    ids=["empty", "text", "playlist", "noise", "tag only", "magic only", "picture"],
 )
 def test_files_that_are_not_audio(tmp_path, capfd, content, cause):
     SONG.write(tmp_path / "other.wav", 8_000)

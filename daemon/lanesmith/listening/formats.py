@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import mmap
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
+import soxr
 
 from lanesmith.listening import mp3
 from lanesmith_osu.errors import InputError
@@ -24,9 +27,11 @@ MAX_BYTES = 4 << 30  # the most that a WAV holds
 _BLOCK = 1 << 16
 _SOUNDFILE_MAGIC = (b"OggS", b"RIFF", b"RF64", b"fLaC", b"FORM")
 _MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
+_OGG_STREAM_START = re.compile(rb"OggS\0\x02\0{8}....\0{4}", re.DOTALL)  # page 0, at time 0
 # FFmpeg would also follow playlists, to other files and to the network.
-_CONTAINERS = "mp3,mov,matroska,aac,asf,ogg,wav,flac,aiff"
+_CONTAINERS = "mp3,mov,matroska,aac,asf,ogg,wav,flac,aiff,avi"
 _TRUNCATED = "is truncated or damaged; get a complete copy"
+_NO_TRACK = "has no sound track, or " + _TRUNCATED
 _NOT_AUDIO = "is not audio that can be read (MP3, Ogg, WAV, FLAC, M4A or Opus)"
 
 
@@ -87,8 +92,8 @@ def _open_with_ffmpeg(file: BinaryIO, complaint: str) -> Audio:
             stream = next(iter(container.streams.audio), None)
             if stream is None or stream.codec_context is None or not stream.rate:
                 raise _UnusableError(complaint)
-            # Bare streams only guess their length from the bit rate.
-            exact = container.format.name not in ("aac", "mp3")
+            # These only guess their length from the bit rate.
+            exact = container.format.name not in ("aac", "mp3", "avi")
             seconds = None
             if exact and stream.duration and stream.time_base:
                 seconds = float(stream.duration * stream.time_base)
@@ -105,7 +110,7 @@ def _soundfile_blocks(sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
         raise _UnusableError(_TRUNCATED) from error
 
 
-def _ends_early(data: mmap.mmap) -> bool:
+def _ends_early(data: mmap.mmap | bytes) -> bool:
     """libsndfile reads what is left of a cut WAV or Ogg as if it were all."""
     if data[:4] in (b"RIFF", b"FORM"):
         promised = int.from_bytes(data[4:8], "little" if data[:4] == b"RIFF" else "big")
@@ -118,13 +123,42 @@ def _ends_early(data: mmap.mmap) -> bool:
     return False
 
 
+def _joined_oggs(data: mmap.mmap) -> list[bytes]:
+    """The files that this one was joined from, end to end; none if it is only one."""
+    pages = [found.start() for found in _OGG_STREAM_START.finditer(data)]
+    # Streams that play together, such as video and sound, have their first pages together.
+    starts = [at for before, at in pairwise(pages) if data.find(b"OggS", before + 1) < at]
+    return [data[start:end] for start, end in pairwise([0, *starts, len(data)])] if starts else []
+
+
+def _resampled(audio: Audio, rate: int) -> Iterator[np.ndarray]:
+    for channels, blocks in groupby(audio.blocks, lambda block: block.shape[1]):
+        resampler = soxr.ResampleStream(audio.rate, rate, channels)
+        yield from (resampler.resample_chunk(np.ascontiguousarray(block)) for block in blocks)
+        yield resampler.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+
+
+def _open_joined(files: list[bytes], stack: ExitStack) -> Audio:
+    """Each by itself: decoders stop after the first, or keep the padding between them."""
+    if any(map(_ends_early, files)):
+        raise _UnusableError(_TRUNCATED)
+    parts = [_open_with_soundfile(io.BytesIO(file), stack) for file in files]
+    rate, lengths = parts[0].rate, [part.seconds or 0 for part in parts]
+    blocks = chain.from_iterable(_resampled(part, rate) for part in parts)
+    return Audio(rate, sum(lengths) if all(lengths) else None, None, blocks)
+
+
 def _open(file: BinaryIO, stack: ExitStack) -> Audio:
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        head = data[(at := mp3.after_id3(data)) : at + 8]
+        head = data[(at := mp3.after_id3(data)) : at + 12]
         if _ends_early(data):
             raise _UnusableError(_TRUNCATED)
-        if head[4:] == b"ftyp" or head[:4] == _MATROSKA_MAGIC:
-            return _open_with_ffmpeg(file, "has no sound track, or " + _TRUNCATED)
+        if head[4:8] == b"ftyp" or head[:4] == _MATROSKA_MAGIC or head[8:] == b"AVI ":
+            return _open_with_ffmpeg(file, _NO_TRACK)
+        if head[:4] == b"RIFF" and len(head) == 12 and head[8:] != b"WAVE":
+            raise _UnusableError(_NOT_AUDIO)
+        if head[:4] == b"OggS" and (files := _joined_oggs(data)):
+            return _open_joined(files, stack)
         if head[:4] not in _SOUNDFILE_MAGIC:
             layout = mp3.read_layout(data, MAX_SECONDS)
             if layout is None:
@@ -134,6 +168,10 @@ def _open(file: BinaryIO, stack: ExitStack) -> Audio:
             # Not libsndfile: it stops early in VBR files without a tag, and prints warnings.
             blocks = _ffmpeg_blocks(file, layout.rate, "mp3", layout.start, layout.skip)
             return Audio(layout.rate, layout.seconds, ".mp3", blocks)
+    return _open_with_soundfile(file, stack)
+
+
+def _open_with_soundfile(file: BinaryIO, stack: ExitStack) -> Audio:
     try:
         sound = stack.enter_context(soundfile.SoundFile(file))
     except soundfile.LibsndfileError:

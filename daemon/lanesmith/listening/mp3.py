@@ -7,12 +7,15 @@ ourselves, hand the decoder bare frames, and drop what osu!'s decoder (BASS) dro
 from __future__ import annotations
 
 import re
+import struct
 from functools import lru_cache
 from mmap import mmap
 from typing import NamedTuple
 
 DECODER_DELAY = 529  # samples; the game drops them only if a tag also declares an encoder delay
 _MOST_JUNK = 1 << 18  # bytes that we search for a frame
+_STALE_TAG_SHARE = 0.01
+_APE_FOOTER, _ID3_V1 = 32, 128  # bytes
 _LAYER_3_SYNC = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")
 _KILOBITS_MPEG_1 = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
 _KILOBITS_MPEG_2 = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
@@ -71,7 +74,16 @@ def after_id3(data: mmap) -> int:
     return at
 
 
-def _read_tag(first: bytes, frame: Frame) -> tuple[int, int, int]:
+def _before_ape(data: mmap) -> int:
+    """Where the stream ends, not counting an APEv2 tag. An ID3v1 tag may follow that."""
+    footer = data.rfind(b"APETAGEX", max(0, len(data) - _APE_FOOTER - _ID3_V1))
+    if footer < 0:
+        return len(data)
+    size, _, flags = struct.unpack("<3I", data[footer + 12 : footer + 24].ljust(12, b"\0"))
+    return len(data) - size - _APE_FOOTER * (flags >> 31)  # that bit says it has a header too
+
+
+def _read_tag(first: bytes, frame: Frame, stream_bytes: int) -> tuple[int, int, int]:
     """Bytes not to decode, samples to drop, and the number of frames promised (0 if unsaid)."""
     if first[36:40] == b"VBRI":  # the game plays this tag's frame, as silence
         skip = int.from_bytes(first[42:44]) - frame.samples
@@ -82,6 +94,9 @@ def _read_tag(first: bytes, frame: Frame) -> tuple[int, int, int]:
     flags = int.from_bytes(tag[4:8])
     lame = tag[8 + sum(size for bit, size in enumerate(_XING_FIELD_SIZES) if flags >> bit & 1) :]
     delay = int.from_bytes(lame[21:23]) >> 4 if lame[:1].strip(b"\0") else 0
+    promised_bytes = int.from_bytes(tag[8 + 4 * (flags & 1) :][:4]) * (flags >> 1 & 1)
+    if promised_bytes and abs(promised_bytes - stream_bytes) > _STALE_TAG_SHARE * stream_bytes:
+        delay = 0  # the file was cut or joined, and the game no longer trusts its tag
     return frame.size, delay and delay + DECODER_DELAY, int.from_bytes(tag[8:12]) * (flags & 1)
 
 
@@ -91,7 +106,7 @@ def read_layout(data: mmap, most_seconds: float) -> Mp3Layout | None:
     if found is None:
         return None
     at, first = found
-    tag_size, skip, promised = _read_tag(data[at : at + first.size], first)
+    tag_size, skip, promised = _read_tag(data[at : at + first.size], first, _before_ape(data) - at)
     start = at = at + tag_size
     seconds = 0.0
     while at < len(data) and seconds <= most_seconds:

@@ -14,6 +14,13 @@ from lanesmith.listening.formats import open_container
 UNKNOWN_ARTIST = "Unknown Artist"
 _LONGEST = 250
 _PICTURES = {b"\xff\xd8\xff": ".jpg", b"\x89PN": ".png"}  # what the game shows
+# What other encodings look like as Latin-1, and Western words don't.
+_NOT_LATIN_1 = re.compile(
+    r"([\x80-\xff])(?!\1)[\x80-\xff]{2}"  # Cyrillic, Greek, Chinese: hardly a plain letter
+    r"|[\x80-\x90].*[\x80-\x9f]"  # Shift JIS: control codes, besides Windows's quotation marks
+    r"|[\xc2\xc3][\x80-\xbf]"  # UTF-8: an accent in two parts
+)
+_HARDLY_LATIN_1 = re.compile(r"(?<![A-Za-z])[\x80-\xff]{2}|[\x80-\x9f]|^[^A-Za-z]+$")
 
 
 class Tags(NamedTuple):
@@ -39,8 +46,17 @@ def _stored(path: Path) -> tuple[dict[str, str], bytes | None]:
         ]
         pictures.sort(key=lambda stream: stream.metadata.get("comment") != "Cover (front)")
         cover = bytes(next(container.demux(pictures[0]))) if pictures else None
-    # Tags in a legacy code page can't be read back; the file's name is the better guess.
-    return {key.lower(): text for key, text in fields.items() if "\ufffd" not in text}, cover
+    return {key.lower(): text for key, text in fields.items()}, cover
+
+
+def _is_garbled(text: str, file_name: str) -> bool:
+    """Whether a tag holds another encoding than it claims. We don't guess which."""
+    if "\ufffd" in text:
+        return True
+    if text.isascii() or max(text) > "\xff" or text in file_name:
+        return False
+    in_other_script = any(letter > "\u024f" for letter in file_name if letter.isalpha())
+    return bool(_NOT_LATIN_1.search(text) or (in_other_script and _HARDLY_LATIN_1.search(text)))
 
 
 def read_tags(path: Path) -> Tags:
@@ -50,6 +66,7 @@ def read_tags(path: Path) -> Tags:
     except (av.FFmpegError, OSError):  # decode says what is wrong with the file
         fields, cover = {}, None
     name = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
+    fields = {key: text for key, text in fields.items() if not _is_garbled(text, name)}
     named = re.fullmatch(r"(?:\d{1,3}(?:\.| -) )?(?:(.+?) - )?(.+)", _one_line(name))
     named_artist, named_title = named.groups() if named else (None, "Untitled")
     title = _one_line(fields.get("title", "")) or named_title
