@@ -4,7 +4,9 @@ import shutil
 import sys
 import zipfile
 
+import numpy as np
 import pytest
+import soundfile
 
 from lanesmith.demo_song import ARTIST, TITLE
 from lanesmith.service.library.labels import requested_stars
@@ -253,3 +255,13 @@ def test_a_translation_takes_its_samples_out_of_the_set(ask, human, tmp_path):
     assert (tmp_path / "out" / "sounds" / "intro.wav").read_bytes() == b"a sample"
     ask("undo")
     assert not (tmp_path / "out").exists()
+
+
+def test_new_notes_keep_to_the_mappers_grid_when_the_audio_is_late(ask, mapset, human):
+    samples, rate = soundfile.read(mapset / "audio.mp3")
+    late = np.concatenate([np.zeros_like(samples[: int(0.038 * rate)]), samples])
+    (mapset / "audio.mp3").unlink()
+    soundfile.write(mapset / "audio.wav", late, rate)
+    made = ask("generate", source=mapset, difficulties=[{"keys": 4, "stars": 2}], seed=1)
+    rows = Beatmap.read(made.difficulties[0].path).notes.rows
+    assert np.mean(Beatmap.read(human).timing.unsnap(rows, (4, 3)) < 2) > 0.9

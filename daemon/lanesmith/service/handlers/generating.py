@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+import numpy as np
+
 from lanesmith.charting.targets import Made, Progress, Target
 from lanesmith.service.handlers.destinations import Destination, Media
 from lanesmith.service.handlers.engines import AudioFile, Engines, model_folder, naming
@@ -22,6 +24,7 @@ from lanesmith.settings import load_settings
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import read_file
+from lanesmith_osu.grid import following_notes
 from lanesmith_osu.names import media_name
 from lanesmith_osu.song import SongInfo
 from lanesmith_osu.sounds import with_storyboard_samples
@@ -112,6 +115,12 @@ def _has_own_timing(request: Generate, source: Source) -> bool:
     return source.beatmap is None or source.is_song or _is_retimed(request)
 
 
+def _peoples_rows(request: Generate, source: Source) -> np.ndarray:
+    """The times of the notes that decide the grid."""
+    charts = () if _has_own_timing(request, source) else source.charted
+    return np.concatenate([[], *(chart.notes.rows for chart in charts if not chart.is_generated)])
+
+
 def _title(song: SongInfo) -> str:
     return " - ".join(filter(None, (song.artist, song.title))) or "Untitled"
 
@@ -159,10 +168,13 @@ class Generating:
             # Notes that were set to another grid say nothing about this one.
             guides = [] if _is_retimed(request) else [guide.notes for guide in source.guides]
             with _meanwhile(source, timing, destination.in_set) as described:
-                engine, heard = self.engines.hear(model, audio, timing, progress)
+                followed = following_notes(timing, _peoples_rows(request, source))
+                engine, heard = self.engines.hear(model, audio, followed, progress)
                 with naming(audio.path):
                     charts = engine.generate(heard, targets, seed, guides, progress)
                 song, media = described()
+
+        from lanesmith.listening.features import alignment_remarks  # loads torch
 
         marks = OWN_TIMING if _has_own_timing(request, source) else {}
 
@@ -195,7 +207,7 @@ class Generating:
             title=_title(song),
             seed=seed,
             model=engine.description,
-            remarks=[*source.remarks, *remarks],
+            remarks=[*source.remarks, *remarks, *alignment_remarks(heard.grid)],
         )
 
     def _timing(
@@ -222,7 +234,8 @@ class Generating:
             raise InputError(f"{beatmap.name}: has no notes to translate")
         destination = Destination.choose(folder, request.out, folder, archive=False)
         song, media = describe_song(Source.of(beatmap), beatmap.timing, destination.in_set)
-        engine, heard = self.engines.hear(model, chart.sound, beatmap.timing, progress)
+        followed = following_notes(beatmap.timing, chart.notes.rows)
+        engine, heard = self.engines.hear(model, chart.sound, followed, progress)
         keys = request.keys or beatmap.keys
         with naming(chart.path):
             made = engine.translate(heard, chart.notes, keys, seed, style, request.stars, progress)
