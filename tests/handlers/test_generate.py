@@ -9,11 +9,13 @@ import pytest
 import soundfile
 
 from lanesmith.demo_song import ARTIST, TITLE
+from lanesmith.service.handlers.filling import fill_set
 from lanesmith.service.library.labels import requested_stars
+from lanesmith.service.server.priority import Cores
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.osz import pack_osz
 from lanesmith_protocol.errors import BadInput, Cancelled, OutOfMemory
-from lanesmith_protocol.making import Generate
+from lanesmith_protocol.values import Difficulty
 from tests.helpers import HUMAN_CHART, SONG, human_chart, snapshot, song_bytes
 
 
@@ -203,8 +205,8 @@ def test_one_undo_takes_back_a_whole_fill(ask, handlers, songs, mapset):
     other = shutil.copytree(mapset, songs / "other")
     before = snapshot(songs)
     for folder in (mapset, other):
-        request = Generate(source=folder, difficulties=[{"keys": 4, "stars": 2}])
-        handlers.auto_fill(request, run="one")
+        wanted = [Difficulty(keys=5, stars=2)]
+        assert fill_set(folder, wanted, handlers, Cores(), lambda *_: None, run="one")
     assert len(handlers.files.removable(songs)) == 2
     ask("undo")
     assert snapshot(songs) == before
