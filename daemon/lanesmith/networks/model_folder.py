@@ -12,6 +12,7 @@ from lanesmith_osu.errors import InputError
 SHIPPED = Path(__file__).resolve().parent.parent / "weights"
 PARTS = ("rhythm", "lanes", "holds", "planner")
 FORMAT = "1"
+SONG_DIGITS = 12
 BUILT_IN_ENCODER = "spectrogram"
 # A pretrained encoder's name, revision, width, frame_ms and fingerprint. None is the built-in one.
 EncoderRecord = dict[str, Any] | None
@@ -24,6 +25,7 @@ class Header(NamedTuple):
     encoder: EncoderRecord  # what it has learned to listen through
     is_borrowed: bool  # copied from another model, to make this one complete
     parameters: int
+    songs: frozenset[str] | None  # the first SONG_DIGITS of each heard file's SHA-1, if known
 
 
 def part_file(model: Path, part: str) -> Path:
@@ -46,7 +48,8 @@ def read_header(path: Path) -> Header:
         if metadata["lanesmith"] != FORMAT:
             raise InputError(f"{path}: made by a newer Lanesmith; upgrade to use it")
         config, encoder = (json.loads(metadata.get(key, "null")) for key in ("config", "encoder"))
-        return Header(dict(config), encoder and dict(encoder), "borrowed" in metadata, size)
+        songs = frozenset(metadata["songs"].split()) if "songs" in metadata else None
+        return Header(dict(config), encoder and dict(encoder), "borrowed" in metadata, size, songs)
     except (SafetensorError, OSError, json.JSONDecodeError, TypeError) as error:
         raise InputError(f"{path}: not a readable weights file ({error})") from error
 
