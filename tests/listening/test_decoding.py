@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import wave
 
@@ -165,6 +166,8 @@ def test_truncated_audio(tmp_path, capfd, name):
         song.write(path, 16_000)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     assert "truncated" in refusal(path)
+    if name in ("a.mp3", "faststart.m4a"):
+        assert re.search(r"only 0:0\d of its 0:12", refusal(path))
     assert capfd.readouterr().err == ""
 
 

@@ -66,6 +66,35 @@ def test_silence_before_and_within_adds_no_red_line():
     assert remarks == ()
 
 
+def test_a_long_silent_intro_is_no_reason_for_doubt():
+    timing, remarks = find_timing(np.pad(DemoSong(20).samples(), (80 * SAMPLE_RATE, 0)))
+    (red,) = timing.reds
+    assert (red.beat_length, remarks) == (400, ())
+    assert (red.time - FIRST_BEAT_MS + 5) % 1600 < 10
+
+
+@pytest.mark.parametrize(
+    ("late_beats", "passage_s", "every_s"),
+    [(0.25, 3, 10), (0.25, 5, 15), (0.25, 14, 60), (0.5, 14, 60)],
+)
+def test_accents_that_leave_the_beat_of_a_fast_song_add_no_red_line(late_beats, passage_s, every_s):
+    song = DemoSong(60, 270)
+    samples = song.samples()
+    is_late = np.arange(len(samples)) / SAMPLE_RATE % every_s > every_s - passage_s
+    late = np.roll(samples, round(late_beats * 60 / 270 * SAMPLE_RATE))
+    timing, _ = find_timing(np.where(is_late, late, samples))
+    assert len(timing.reds) == 1
+    assert timing.unsnap(beats_of(song, 60_000)[::2], (1,)).max() < 10
+
+
+def test_a_splice_that_moves_the_beat_gets_a_red_line():
+    song = DemoSong(60, 150)
+    samples, splice = song.samples(), FIRST_BEAT_MS + 22 * 1600
+    timing, _ = find_timing(np.insert(samples, splice * PER_MS, np.zeros(140 * PER_MS)))
+    beats = beats_of(song, 58_000)
+    assert np.mean(timing.unsnap(beats + 140 * (beats >= splice), (1,)) < 10) > 0.97
+
+
 def test_the_user_overrides():
     samples = DemoSong(20).samples()
     (red,) = find_timing(samples, bpm=300).timing.reds

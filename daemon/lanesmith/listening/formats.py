@@ -46,6 +46,11 @@ class _UnusableError(Exception):
     """Carries the cause up to where the file's name is known."""
 
 
+def _cut_short(seconds: float, promised: float) -> _UnusableError:
+    has, of = (f"{length // 60:.0f}:{int(length % 60):02}" for length in (seconds, promised))
+    return _UnusableError(f"holds only {has} of its {of}, so it {_TRUNCATED}")
+
+
 def open_container(file: BinaryIO, kind: str | None = None, start: int = 0) -> InputContainer:
     import av  # a tenth of a second that Ogg, WAV and FLAC don't need
 
@@ -163,8 +168,8 @@ def _open(file: BinaryIO, stack: ExitStack) -> Audio:
             layout = mp3.read_layout(data, MAX_SECONDS)
             if layout is None:
                 return _open_with_ffmpeg(file, _NOT_AUDIO if head else _TRUNCATED)
-            if layout.truncated:
-                raise _UnusableError(_TRUNCATED)
+            if layout.truncated_from:
+                raise _cut_short(layout.seconds, layout.truncated_from)
             # Not libsndfile: it stops early in VBR files without a tag, and prints warnings.
             blocks = _ffmpeg_blocks(file, layout.rate, "mp3", layout.start, layout.skip)
             return Audio(layout.rate, layout.seconds, ".mp3", blocks)
@@ -199,7 +204,7 @@ def _checked(blocks: Iterable[np.ndarray], rate: int, promised: float) -> Iterat
         _check_length(seconds, shortest=0)
         yield block if np.isfinite(block).all() else np.nan_to_num(block, posinf=0, neginf=0)
     if seconds < 0.98 * promised - 1:
-        raise _UnusableError(_TRUNCATED)
+        raise _cut_short(seconds, promised)
     _check_length(max(seconds, promised))
 
 

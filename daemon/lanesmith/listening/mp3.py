@@ -34,7 +34,9 @@ class Mp3Layout(NamedTuple):
     skip: int  # decoded samples that the game drops; if negative, silence that it adds
     rate: int
     seconds: float
-    truncated: bool
+    truncated_from: (
+        float | None
+    )  # the seconds that its tag promises, if it breaks off short of them
 
 
 @lru_cache(maxsize=1024)
@@ -119,5 +121,6 @@ def read_layout(data: mmap, most_seconds: float) -> Mp3Layout | None:
             break
     # MP3 cutters keep the old tag but end on a whole frame, and the game plays their files.
     ends_mid_frame = at > len(data) or 0 < len(data) - at < 4
-    truncated = ends_mid_frame and seconds < promised * first.samples / first.rate - 1
-    return Mp3Layout(start, skip, first.rate, seconds, truncated)
+    whole = promised * first.samples / first.rate
+    truncated_from = whole if ends_mid_frame and seconds < whole - 1 else None
+    return Mp3Layout(start, skip, first.rate, seconds, truncated_from)

@@ -15,7 +15,9 @@ from lanesmith.networks.model_folder import SHIPPED, part_file
 from lanesmith.networks.weights import load_weights
 
 ATTACK_LAG_MS = 22  # how long after mappers' beats the spectrum rises fastest
-CLEAR_SALIENCE = 0.25  # on average at beats that we trust; a clear beat has about 0.6
+_CLEAR_SALIENCE = 0.25  # on average at beats that we trust; a clear beat has about 0.6
+_FEWEST_BEATS = 8
+_SILENT_LEVEL = 95  # the loudest band, 50 dB under the song's loud passages
 _CHUNK, _CONTEXT = 6000, 400  # frames; chunks bound the memory that a marathon takes
 _NEIGHBOURHOOD = 201  # frames
 
@@ -28,18 +30,26 @@ class Pulse:
     downbeat: np.ndarray  # the chance of a beat that starts a bar
     salience: np.ndarray  # `beat` less its local mean, so that a wrong grid sums to nothing
     sharp: np.ndarray  # `salience` plus the attacks themselves, for the last milliseconds
+    audible: np.ndarray  # whether there is any sound within a second
 
     @property
     def length(self) -> int:
         return len(self.beat)
 
+    def is_clear(self, beats: np.ndarray) -> bool:
+        """Whether these beats are heard. Those in silence say nothing either way."""
+        heard = at(self.salience, beats)[at(self.audible, beats)]
+        return bool(heard.sum() >= _CLEAR_SALIENCE * max(len(heard), _FEWEST_BEATS))
+
     @classmethod
-    def of(cls, logits: np.ndarray, rise: np.ndarray) -> Pulse:
+    def of(cls, logits: np.ndarray, rise: np.ndarray, audible: np.ndarray) -> Pulse:
         beat, downbeat = 1 / (1 + np.exp(-logits.T))
         salience, attacks = _less_local_mean(beat), _less_local_mean(rise)
         attacks = _per_ms(attacks * (salience.std() / (attacks.std() + 1e-6)))
         sharp = _per_ms(salience) + np.pad(attacks[ATTACK_LAG_MS:], (0, ATTACK_LAG_MS))
-        return cls(_per_ms(beat), _per_ms(downbeat), _per_ms(salience), sharp)
+        near_sound = np.convolve(audible, np.ones(_NEIGHBOURHOOD), "same") > 0
+        curves = _per_ms(beat), _per_ms(downbeat), _per_ms(salience)
+        return cls(*curves, sharp, near_sound.repeat(FRAME_MS))
 
 
 def at(curve: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -72,4 +82,5 @@ def hear_pulse(spectrogram: np.ndarray) -> Pulse:
         level = chunk[:, 0].float()
         rises.append(level.diff(dim=0, prepend=level[:1]).relu().mean(1)[before:][:_CHUNK])
         logits.append(_model()(chunk[None])[0, before:][:_CHUNK])
-    return Pulse.of(torch.cat(logits).numpy(), torch.cat(rises).numpy())
+    audible = spectrogram[:, 0].max(1) > _SILENT_LEVEL
+    return Pulse.of(torch.cat(logits).numpy(), torch.cat(rises).numpy(), audible)

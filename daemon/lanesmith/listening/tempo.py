@@ -38,6 +38,11 @@ class Steady(NamedTuple):
     def nearest_beat(self, time: float) -> float:
         return self.origin + round((time - self.origin) / self.period) * self.period
 
+    def misses(self, times: np.ndarray, divisor: int = 1) -> np.ndarray:
+        """Milliseconds from each time to the nearest beat, or to this part of one."""
+        step = self.period / divisor
+        return np.abs((times - self.origin + step / 2) % step - step / 2)
+
     def over(self, start: float, end: float) -> Steady:
         return self._replace(start=start, end=end)
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lanesmith.listening.pulse import CLEAR_SALIENCE, Pulse, at
+from lanesmith.listening.pulse import Pulse, at
 from lanesmith.listening.tempo import (
     MAX_BPM,
     MIN_BPM,
@@ -35,6 +35,10 @@ _DRIFT_GAIN = 1.12  # cheap changes gain steady songs up to 1.1, by fitting nois
 _SMALL_CHANGE, _SMALL_CHANGES_IN_DRIFT = 0.04, 3
 _SYNCOPATION_RATIOS = np.array([2 / 3, 3 / 4, 1, 4 / 3, 3 / 2])
 _SYNCOPATION_PRICE, _SYNCOPATION_WORTH = 12.0, 0.4
+_ON_A_TICK_MS, _ON_BEATS_SHARE, _ON_QUARTERS_SHARE = 8, 0.6, 0.8
+# A soft attack is heard this much late. One grid for it all must keep this share of the score.
+_NUDGE_MS, _NUDGE_KEEPS = 30, 0.8
+_OFF_BEAT_KEEPS = 0.7
 
 
 def _windows(length: float, size: float) -> Iterator[tuple[float, float]]:
@@ -76,8 +80,7 @@ def _is_syncopation(steady: Steady, main: Steady) -> bool:
     """Off-beats and dotted rhythms sound like another grid, but are figures on the main one."""
     if np.abs(steady.period / main.period / _SYNCOPATION_RATIOS - 1).min() > 0.01:
         return False
-    phases = (steady.beats - main.origin) / main.period
-    misses = np.abs(phases - phases.round()) * main.period
+    misses = main.misses(steady.beats)
     return bool(misses.size and misses.mean() > 45)
 
 
@@ -109,26 +112,60 @@ def total_score(pulse: Pulse, path: Sequence[Steady]) -> float:
     return sum(steady.score(pulse.salience) for steady in path)
 
 
+def _as_one(pulse: Pulse, pair: tuple[Steady, Steady]) -> Steady:
+    wholes = [refine(part.over(pair[0].start, pair[1].end), pulse.salience, 3) for part in pair]
+    return max(wholes, key=lambda whole: whole.score(pulse.salience))
+
+
 def _joined(pulse: Pulse, path: Sequence[Steady], price: float) -> list[Steady]:
     """Joins neighbours that one grid fits about as well."""
     joined = [path[0]]
     for steady in path[1:]:
-        pair = joined[-1], steady
-        wholes = [refine(part.over(pair[0].start, steady.end), pulse.salience, 3) for part in pair]
-        whole = max(wholes, key=lambda whole: whole.score(pulse.salience))
+        whole = _as_one(pulse, pair := (joined[-1], steady))
         joined[-1:] = (
             [whole] if whole.score(pulse.salience) > total_score(pulse, pair) - price else pair
         )
     return joined
 
 
+def _is_on_a_click(pulse: Pulse, coarse: Sequence[Steady], beats: np.ndarray) -> bool:
+    """Whether these beats keep coming back to one grid, which a band that drifts does not."""
+    longest = max(coarse, key=lambda steady: steady.end - steady.start)
+    click = refine(longest.over(0, pulse.length), pulse.salience, 3)
+    on_beats, on_quarters = (np.mean(click.misses(beats, n) < _ON_A_TICK_MS) for n in (1, 4))
+    return bool(
+        on_quarters >= _ON_QUARTERS_SHARE or (len(coarse) == 1 and on_beats >= _ON_BEATS_SHARE)
+    )
+
+
+def _is_same_beat(pulse: Pulse, pair: tuple[Steady, Steady], whole: Steady) -> bool:
+    """Whether only the sound has changed: its attacks are softer, or its accents off the beat."""
+    kept, score = whole.score(pulse.salience), total_score(pulse, pair)
+    parts = [steady.beats for steady in pair if steady.beats.size]
+    if all(whole.misses(beats).mean() <= _NUDGE_MS for beats in parts):
+        return kept >= _NUDGE_KEEPS * score
+    on_quarters = all(whole.misses(beats, 4).mean() <= _ON_A_TICK_MS for beats in parts)
+    same_tempo = abs(pair[0].period / pair[1].period - 1) < 0.01
+    return same_tempo and on_quarters and kept >= _OFF_BEAT_KEEPS * score
+
+
+def _without_false_shifts(pulse: Pulse, path: Sequence[Steady]) -> list[Steady]:
+    """Over a long passage, a grid that follows a change of sound earns more than any price."""
+    joined = [path[0]]
+    for steady in path[1:]:
+        whole = _as_one(pulse, pair := (joined[-1], steady))
+        joined[-1:] = [whole] if _is_same_beat(pulse, pair, whole) else pair
+    return joined
+
+
 def _drifts(pulse: Pulse, coarse: Sequence[Steady], fine: Sequence[Steady]) -> bool:
     """Whether the band plays without a click, so that the finer path follows them and not noise."""
-    score = total_score(pulse, fine)
-    if score < CLEAR_SALIENCE * sum(len(steady.beats) for steady in fine):
+    beats = np.concatenate([steady.beats for steady in fine])
+    if not pulse.is_clear(beats) or _is_on_a_click(pulse, coarse, beats):
         return False
     small = sum(0.001 < abs(a.period / b.period - 1) < _SMALL_CHANGE for a, b in pairwise(coarse))
-    return small >= _SMALL_CHANGES_IN_DRIFT or score > _DRIFT_GAIN * total_score(pulse, coarse)
+    is_much_better = total_score(pulse, fine) > _DRIFT_GAIN * total_score(pulse, coarse)
+    return small >= _SMALL_CHANGES_IN_DRIFT or is_much_better
 
 
 def steady_stretches(pulse: Pulse) -> list[Steady]:
@@ -147,5 +184,5 @@ def steady_stretches(pulse: Pulse) -> list[Steady]:
         return _joined(pulse, _best_path(pulse, [main, *refitted], main, price), price)
 
     coarse, fine = path_at(_CHANGE_PRICE), path_at(_DRIFT_PRICE)
-    path = fine if _drifts(pulse, coarse, fine) else coarse
+    path = fine if _drifts(pulse, coarse, fine) else _without_false_shifts(pulse, coarse)
     return [with_round_bpm(polish(steady, pulse), pulse) for steady in path]

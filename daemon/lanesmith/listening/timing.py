@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lanesmith.listening.bars import Bars, find_bars
-from lanesmith.listening.pulse import CLEAR_SALIENCE, Pulse, at, hear_pulse
+from lanesmith.listening.pulse import Pulse, hear_pulse
 from lanesmith.listening.spectrogram import spectrogram
 from lanesmith.listening.tempo import MAX_BPM, MIN_BPM, Steady, best_phase, polish
 from lanesmith.listening.tempo_changes import steady_stretches, total_score
@@ -70,7 +70,7 @@ def _red_lines(
 def _remarks(
     pulse: Pulse, beats: np.ndarray, bars: Bars, timing: Timing, bpm: float | None
 ) -> Iterator[str]:
-    if at(pulse.salience, beats).mean() < CLEAR_SALIENCE:
+    if not pulse.is_clear(beats):
         if bpm is None:
             yield "The beat is hard to hear, so the timing is a guess. Give --bpm if you know it."
         else:
