@@ -1,9 +1,8 @@
 """What the benchmarks of chart quality share: human charts with their songs, and tables."""
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -11,53 +10,36 @@ import numpy as np
 
 from lanesmith.charting.engine import Engine
 from lanesmith.charting.song import Song
-from lanesmith.charting.targets import Style, Target
+from lanesmith.charting.targets import Target
+from lanesmith.evaluation.cases import Case, charted_songs
 from lanesmith.listening.decoding import decode
-from lanesmith.representation.style_axes import measure_style
-from lanesmith.training.data.corpus import Corpus
-from lanesmith_osu.beatmap import Beatmap
-from lanesmith_osu.mapset import Mapset
+from lanesmith_osu.mapset import read_charts
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.timing import Timing
-from lanesmith_protocol import home
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    human: Beatmap
-    audio: Path
-    timing: Timing
-
-    @property
-    def target(self) -> Target:
-        """The human chart's keys, stars and share of holds."""
-        ln = round(measure_style(self.human.notes, self.timing)["ln"], 2)
-        return Target(self.human.keys, round(self.human.stars, 2), Style({"ln": ln}))
 
 
 class Bench:
-    """`corpus` holds `train/`, a Songs folder, and `valid/` with `human/X.osu` and `given/X/`."""
+    """`songs` is a Songs folder. `library` is a larger one, whose charts need no audio."""
 
-    def __init__(self, corpus: Path, model: Path | None = None, training_cache: Path | None = None):
-        self.corpus, self.engine = corpus, Engine.load(model)
-        self.training_cache = training_cache or home.cache_dir() / "training"
-        self.cases, audio_of = [], {}
-        for path in sorted(corpus.glob("valid/human/*.osu")):
-            given = Mapset.open(corpus / "valid" / "given" / path.stem)
-            audio = audio_of.setdefault(path.stem.split("-")[0], given.audio)
-            self.cases.append(Case(Beatmap.read(path), audio, given.timing))
-        self.samples = cache(decode)
-        self._listen = cache(lambda audio, timing: self.engine.listen(self.samples(audio), timing))
+    def __init__(self, songs: Path, model: Path | None = None, library: Path | None = None):
+        self.model, self.engine, self._library = model, Engine.load(model), library or songs
+        self.songs = sorted(charted_songs(songs, Counter()), key=lambda song: song.name)
+        self._audio = {case: song.audio for song in self.songs for case in song.cases}
+        self.cases = list(self._audio)
+        self._decode = cache(decode)
+        self._listen = cache(lambda audio, timing: self.engine.listen(self._decode(audio), timing))
+
+    def samples(self, case: Case) -> np.ndarray:
+        return self._decode(self._audio[case])
 
     def song(self, case: Case) -> Song:
-        return self._listen(case.audio, case.timing)
+        return self._listen(self._audio[case], case.beats)
 
     @cached_property
     def sets(self) -> list[list[Case]]:
         """Cases that share audio and timing, easiest first."""
         sets = defaultdict(list)
-        for case in sorted(self.cases, key=lambda case: case.human.stars):
-            sets[case.audio, case.timing].append(case)
+        for case in sorted(self.cases, key=lambda case: case.stars):
+            sets[self._audio[case], case.timing].append(case)
         return [sets[key] for key in sorted(sets, key=lambda key: key[0])]
 
     def some(self, count: int, skip: int = 0) -> list[Case]:
@@ -78,8 +60,10 @@ class Bench:
         }
 
     @cached_property
-    def training(self) -> Corpus:
-        return Corpus(self.corpus / "train", self.training_cache, lambda share, doing: None)
+    def library(self) -> list[tuple[Notes, float]]:
+        """Mappers' mania charts, with their stars."""
+        charts = (chart for folder in self._library.glob("*/") for chart in read_charts(folder)[0])
+        return [(c.notes, c.stars) for c in charts if c.is_mania and not c.is_generated]
 
 
 def print_table(columns: Sequence[str], rows: Mapping[str, Iterable[object]]) -> None:
@@ -94,12 +78,12 @@ def print_table(columns: Sequence[str], rows: Mapping[str, Iterable[object]]) ->
 def run(about: str | None, parts: Sequence[Callable[[Bench], None]]) -> None:
     names = [part.__name__ for part in parts]
     parser = argparse.ArgumentParser(description=about)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("songs", type=Path, help="a Songs folder that the model was not trained on")
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--cache", type=Path, help="the training cache")
+    parser.add_argument("--library", type=Path, help="more charts to compare with")
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     arguments = parser.parse_args()
-    bench = Bench(arguments.corpus, arguments.model, arguments.cache)
+    bench = Bench(arguments.songs, arguments.model, arguments.library)
     for part in parts:
         if part.__name__ in arguments.only:
             part(bench)

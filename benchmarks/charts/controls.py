@@ -9,7 +9,6 @@ from lanesmith.charting.presets import PRESETS
 from lanesmith.charting.targets import Style, Target
 from lanesmith.checks.problems import find_problems
 from lanesmith.planner.model import KEY_COUNTS
-from lanesmith.representation.plan import Origin
 from lanesmith.representation.style_axes import measure_style
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import local_stars, star_rating
@@ -24,7 +23,6 @@ ENDS = {
     "chords": (0.2, 0.7),
 }
 STAR_LEVELS = (1, 2.5, 6, 8, 10)
-_MOST_COMPARED = 40
 
 
 def axes(bench: Bench) -> None:
@@ -67,25 +65,20 @@ def build(notes: Notes) -> tuple[float, float, float]:
     return len(notes) / len(notes.rows), np.percentile(room[np.isfinite(room)], 1), peak
 
 
-def _training_builds(bench: Bench, keys: int, stars: float) -> np.ndarray:
-    alike = [
-        entry
-        for entry in bench.training.entries
-        if entry.keys == keys and abs(entry.stars - stars) <= max(0.4, stars / 10)
-    ]
-    alike.sort(key=lambda entry: (entry.origin >= Origin.BMS, entry.derived, entry.file))
-    examples = [bench.training.example(entry.file) for entry in alike[:_MOST_COMPARED]]
-    return np.array([build(example.rows.to_notes(example.grid)) for example in examples])
+def _real_builds(bench: Bench, keys: int, stars: float) -> np.ndarray:
+    near = max(0.4, stars / 10)
+    alike = [n for n, rated in bench.library if n.keys == keys and abs(rated - stars) <= near]
+    return np.array([build(notes) for notes in alike])
 
 
 def extremes(bench: Bench) -> None:
-    """Medians, with those of the training charts of like keys and stars in brackets."""
+    """Medians, with those of the library's charts of like keys and stars in brackets."""
     table = {}
     for keys in KEY_COUNTS:
         cases = bench.some(SONGS, keys + 3)
         made = [bench.make(case, [Target(keys, stars) for stars in STAR_LEVELS]) for case in cases]
         for stars, charts in zip(STAR_LEVELS, zip(*made, strict=True), strict=True):
-            real = _training_builds(bench, keys, stars)
+            real = _real_builds(bench, keys, stars)
             ours = np.median([build(notes) for notes in charts], 0)
             theirs = np.median(real, 0) if len(real) else [np.nan] * 3
             problems = [find_problems(n, c.timing) for n, c in zip(charts, cases, strict=True)]

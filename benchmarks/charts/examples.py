@@ -1,21 +1,14 @@
 """Style by example, blending, translating and completing, all on charts never trained on."""
 
 from collections import defaultdict
-from unittest import mock
 
 import numpy as np
-import torch
-from torch.nn import functional as F
 
-from benchmarks.charts.bench import Bench, Case, print_table, run
-from lanesmith.charting import translating
-from lanesmith.charting.styles import habits_of, style_shown_by
+from benchmarks.charts.bench import Bench, print_table, run
 from lanesmith.charting.targets import Fade, Rewrite, Style, StyleExample, Target
-from lanesmith.noter.lanes import BEFORE, WINDOW, patterns, row_windows
-from lanesmith.representation.plan import conditions, describe_chart, measure_plan, normalise
-from lanesmith.representation.rows import Rows
+from lanesmith.evaluation.agreement import onset_f1
+from lanesmith.evaluation.cases import Case
 from lanesmith.representation.style_axes import AXES, measure_style
-from lanesmith.training.report import onset_f1
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 
@@ -23,7 +16,7 @@ SONGS = 12
 
 
 def _example(case: Case) -> StyleExample:
-    return StyleExample(case.human.notes, case.timing)
+    return StyleExample(case.notes, case.timing)
 
 
 def _habits_shown(notes: Notes) -> np.ndarray:
@@ -44,39 +37,16 @@ def like(bench: Bench) -> None:
     """Each example's style is given to another song, at the example's keys and stars."""
     errors, habit_errors, cases = defaultdict(list), [], bench.some(SONGS)
     for shown, case in zip(cases, cases[1:] + cases[:1], strict=True):
-        style, target = style_shown_by(_example(shown)), shown.target
-        looks = Style(style), Style(like=[_example(shown)])
-        charts = bench.make(case, [Target(target.keys, target.stars, look) for look in looks])
+        style, target = measure_style(shown.notes, shown.timing), shown.target
+        styles = Style(style), Style(like=[_example(shown)])
+        charts = bench.make(case, [Target(target.keys, target.stars, each) for each in styles])
         for axis, share in style.items():
             errors[axis].append(abs(measure_style(charts[1], case.timing)[axis] - share))
-        wanted = _habits_shown(shown.human.notes)
+        wanted = _habits_shown(shown.notes)
         habit_errors.append([np.abs(_habits_shown(notes) - wanted).mean() for notes in charts])
     print_table(["", *AXES], {"Mean error": [np.mean(errors[axis]) for axis in AXES]})
-    table = {"Error in other habits": np.mean(habit_errors, 0), "Lane loss": _lane_losses(bench)}
-    print_table(["", "Axes alone", "With the style vector"], table)
-
-
-@torch.no_grad()
-def _lane_losses(bench: Bench) -> np.ndarray:
-    """On each chart's second half, without and with the style vector of its first."""
-    losses, model = [], bench.engine.model
-    for case in bench.cases:
-        notes, grid = case.human.notes, bench.song(case).grid
-        rows = Rows.from_notes(notes, grid)
-        half, choices = len(rows) // 2, torch.tensor(patterns(notes.keys)).float()
-        habits = habits_of(model, Rows(rows.tick[:half], rows.cells[:half]), grid)
-        plan = normalise(measure_plan(notes, grid))
-        told = conditions(describe_chart(notes.keys, case.human.stars), plan, 0.4)
-        chosen = np.arange(half, len(rows))
-        fixed, index = row_windows(rows.tick, np.c_[rows.size, rows.holds], grid, told, chosen)
-        visible = (WINDOW < 0) & (chosen[:, None] % BEFORE >= -WINDOW)
-        signs = torch.tensor((2 * rows.pressed[index] - 1) * visible[..., None]).float()
-        answer = torch.tensor(rows.pressed[chosen] @ (1 << np.arange(notes.keys)))
-        wrong_size = choices.sum(1) != choices.sum(1)[answer, None]
-        vectors = (torch.tensor(v).expand(len(chosen), -1) for v in (0 * habits, habits))
-        logits = (model.lanes(fixed, signs, v, choices) - 1e4 * wrong_size for v in vectors)
-        losses.append([F.cross_entropy(each, answer).item() for each in logits])
-    return np.mean(losses, 0)
+    table = {"Error in other habits": np.mean(habit_errors, 0)}
+    print_table(["", "Axes alone", "With the example"], table)
 
 
 def blend(bench: Bench) -> None:
@@ -84,9 +54,9 @@ def blend(bench: Bench) -> None:
     mixed, faded = [], []
     for case in bench.some(4):
         length = bench.song(case).grid.length_ms
-        looks = [Style(presets={"stream": 1 - w, "chordjack": w}) for w in (0, 0.5, 1)]
-        fade = Fade(looks[2], length / 3, 2 * length / 3)
-        targets = [*(Target(4, 4, look) for look in looks), Target(4, 4, looks[0], fade)]
+        styles = [Style(presets={"stream": 1 - w, "chordjack": w}) for w in (0, 0.5, 1)]
+        fade = Fade(styles[2], length / 3, 2 * length / 3)
+        targets = [*(Target(4, 4, each) for each in styles), Target(4, 4, styles[0], fade)]
         *blends, fading = bench.make(case, targets)
         thirds = [fading[fading.start * 3 // length == third] for third in range(3)]
         mixed.append([measure_style(notes, case.timing)["chords"] for notes in blends])
@@ -102,7 +72,7 @@ def _movement(notes: Notes) -> np.ndarray:
 def translate(bench: Bench) -> None:
     found, engine = defaultdict(list), bench.engine
     for case in bench.some(SONGS):
-        song, source = bench.song(case), case.human.notes
+        song, source = bench.song(case), case.notes
         made = engine.translate(song, source, 7 if source.keys == 4 else 4, 1).notes
         found["Onset F1 against the source"].append(onset_f1(made.rows, source.rows))
         nearest = np.searchsorted(source.rows, made.rows - 20).clip(max=len(source.rows) - 1)
@@ -110,7 +80,7 @@ def translate(bench: Bench) -> None:
         together = np.corrcoef(_movement(made), np.diff(centre[nearest]))[0, 1]
         found["Correlation of left-right movement"].append(together)
         for name, change in (("easier", -1), ("harder", 1)):
-            stars = max(1, case.human.stars + change)
+            stars = max(1, case.stars + change)
             other = engine.translate(song, source, source.keys, 1, stars=stars)
             found[f"Star error, one star {name}"].append(abs(other.stars - stars))
     print_table(["", "Mean"], {name: [np.mean(values)] for name, values in found.items()})
@@ -130,12 +100,11 @@ def leak(bench: Bench) -> None:
         "`ln` 0 and 0.6": [(4, Style({"ln": share})) for share in (0, 0.6)],
     }
     for case in bench.some(SONGS // 2):
-        song, human = bench.song(case), case.human.notes
+        song, human = bench.song(case), case.notes
         for name, pair in pairs.items():
-            sources = [engine.translate(song, human, keys, 1, look).notes for keys, look in pair]
+            sources = [engine.translate(song, human, keys, 1, each).notes for keys, each in pair]
             results = [engine.translate(song, source, 6, 2).notes for source in sources]
-            with mock.patch.object(translating, "star_rating", return_value=case.human.stars):
-                level = [engine.translate(song, source, 6, 2).notes for source in sources]
+            level = [engine.translate(song, each, 6, 2, stars=case.stars).notes for each in sources]
             sides = {"sources": sources, "results": results, "results at one level": level}
             for side, (one, other) in sides.items():
                 change = np.subtract(described(other, case), described(one, case))
@@ -148,7 +117,7 @@ def complete(bench: Bench) -> None:
     """The second half of a human chart is written, given its first half or from nothing."""
     found = defaultdict(list)
     for case in bench.some(SONGS):
-        song, human, target = bench.song(case), case.human.notes, case.target
+        song, human, target = bench.song(case), case.notes, case.target
         middle, end = human.start[len(human) // 2], human.start[-1] + 1
         rest = Rewrite([(middle, end)])
         charts = {

@@ -1,4 +1,4 @@
-"""Musical sense: measures of generated charts, beside the human charts of the same songs."""
+"""Musical sense: what `lanesmith evaluate` leaves out, beside the mappers' charts."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -6,16 +6,15 @@ from itertools import combinations
 
 import numpy as np
 
-from benchmarks.charts.bench import Bench, Case, print_table, run
+from benchmarks.charts.bench import Bench, print_table, run
 from lanesmith.charting.targets import Rewrite, Style
 from lanesmith.checks.guidelines import describe
 from lanesmith.checks.limits import LIMITS
+from lanesmith.evaluation.agreement import onset_f1, shape_correlation
+from lanesmith.evaluation.cases import Case
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.features import TYPICAL_LAG_MS, attack_strength, sample_at
 from lanesmith.listening.spectrogram import spectrogram
-from lanesmith.representation.plan import Origin
-from lanesmith.representation.rows import Rows
-from lanesmith.training.report import onset_f1
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 from lanesmith_osu.names import LEVELS, level_of
 from lanesmith_osu.notes import Notes
@@ -28,32 +27,6 @@ PLAIN_GAPS = (6, 8, 12, 16, 18)  # in ticks, of those under a beat
 def share_among(rows: np.ndarray, others: np.ndarray) -> float:
     nearest = others[np.searchsorted(others, rows - 2).clip(max=len(others) - 1)]
     return float((np.abs(nearest - rows) <= 2).mean())
-
-
-def shape_likeness(one: Notes, other: Notes) -> float:
-    edges = np.arange(one.start[0], one.start[-1], 4000)
-    return np.corrcoef([np.histogram(chart.start, edges)[0] for chart in (one, other)])[0, 1]
-
-
-def recalled_bars(notes: Notes, grid: BeatGrid, repeats: np.ndarray) -> list[bool]:
-    """For each bar whose music came before: whether its pattern did too, as it is or mirrored."""
-    rows = Rows.from_notes(notes, grid)
-    bar = grid.bar_of_beat[rows.tick // TICKS_PER_BEAT]
-    place = rows.tick - np.searchsorted(grid.bar_of_beat, bar) * TICKS_PER_BEAT
-
-    def pattern(number: int, way: int = 1) -> bytes:
-        return place[bar == number].tobytes() + rows.pressed[bar == number, ::way].tobytes()
-
-    return [
-        any(
-            pattern(number) == pattern(other, way)
-            for other in alike
-            if other >= 0
-            for way in (1, -1)
-        )
-        for number, alike in enumerate(repeats)
-        if alike[0] >= 0 and (bar == number).sum() >= 4
-    ]
 
 
 def audible(samples: np.ndarray) -> np.ndarray:
@@ -72,41 +45,27 @@ def lasting(spectrum: np.ndarray, times: np.ndarray) -> np.ndarray:
 def measure(bench: Bench, charts: dict[Case, Notes]) -> dict[str, float]:
     found = defaultdict(list)
     for cases in bench.sets:
-        song, samples = bench.song(cases[0]), bench.samples(cases[0].audio)
+        song, samples = bench.song(cases[0]), bench.samples(cases[0])
         grid, sound, spectrum = song.grid, audible(samples), spectrogram(samples)
         for easy, hard in combinations(cases, 2):
-            if hard.human.stars - easy.human.stars >= 0.5:
+            if hard.stars - easy.stars >= 0.5:
                 pair = charts[easy], charts[hard]
                 found["An easier chart's rows that the harder has"].append(
                     share_among(pair[0].rows, pair[1].rows)
                 )
-                found["Their shapes' correlation"].append(shape_likeness(*pair))
+                found["Their shapes' correlation"].append(shape_correlation(*pair))
         for case in cases:
             notes = charts[case]
-            rows, timing = notes.rows, case.timing
-            found["Repeated bars that recall their pattern"] += recalled_bars(
-                notes, grid, song.repeats
-            )
+            rows = notes.rows
             found["Rows in silence, per 1,000"] += list(
                 1000.0 * ~sound[(rows // 10).clip(0, len(sound) - 1)]
             )
             opening_s = rows[0] / 1000 - sound.argmax() / 100
             found["Charts that leave out the first 5 s of sound"].append(opening_s > 5)
-            if case.human.stars < EASY_STARS:
+            if case.stars < EASY_STARS:
                 gaps = np.diff(grid.nearest_ticks(rows))
                 is_odd = np.where(gaps < TICKS_PER_BEAT, ~np.isin(gaps, PLAIN_GAPS), False)
                 found["Easy and Normal: odd gaps"].append(is_odd.mean())
-                fine = timing.unsnap(rows, (4, 6)) >= 2
-                found["Easy and Normal: rows finer than 1/4 or 1/6"].append(fine.mean())
-            own, theirs = (
-                np.bincount(grid.bar_at(r), grid.nearest_ticks(r) % 3 > 0, grid.bars)
-                / np.bincount(grid.bar_at(r), minlength=grid.bars).clip(1)
-                for r in (rows, cases[-1].human.notes.rows)
-            )
-            found["Triplet rows, in bars where the hardest human chart swings"] += list(
-                own[theirs >= 0.25]
-            )
-            found["Triplet rows, in its other bars"] += list(own[theirs < 0.25])
             is_held, lasts = np.isin(rows, notes.start[notes.is_hold]), lasting(spectrum, rows)
             if 10 <= is_held.sum() <= len(rows) - 10:
                 longer = (lasts[is_held, None] > lasts[~is_held]).mean()
@@ -116,40 +75,38 @@ def measure(bench: Bench, charts: dict[Case, Notes]) -> dict[str, float]:
 
 def music(bench: Bench) -> None:
     made = measure(bench, bench.make_all())
-    human = measure(bench, {case: case.human.notes for case in bench.cases})
+    human = measure(bench, {case: case.notes for case in bench.cases})
     print_table(["", "Lanesmith", "Human"], {name: (made[name], human[name]) for name in made})
 
 
 def guidelines(bench: Bench) -> None:
     """Breaches per 1,000 rows, in the default style, as one that is asked for overrides them."""
-    cases = [case for case in bench.cases if LEVELS[level_of(case.human.stars)] in LIMITS]
+    cases = [case for case in bench.cases if LEVELS[level_of(case.stars)] in LIMITS]
     targets = [replace(case.target, style=Style()) for case in cases]
     made = [(bench.make(c, [t])[0], c.timing, t.stars) for c, t in zip(cases, targets, strict=True)]
-    human = [(case.human.notes, case.timing, case.human.stars) for case in bench.cases]
-    corpus = list(human)
-    for entry in bench.training.entries:
-        if entry.origin == Origin.MANIA and not entry.derived and entry.stars < 4:
-            example = bench.training.example(entry.file)
-            corpus.append((example.rows.to_notes(example.grid), example.grid.timing, entry.stars))
-    rates = defaultdict(lambda: ([], [], []))
-    for side, charts in enumerate((made, human, corpus)):
+    human = [(case.notes, case.timing, case.stars) for case in bench.cases]
+    breaches, rows_at = Counter(), Counter()
+    for side, charts in enumerate((made, human)):
         for notes, timing, stars in charts:
             if (level := LEVELS[level_of(stars)]) in LIMITS:
-                counts = Counter(problem.kind for problem in describe(notes, timing, stars))
-                for kind, count in (counts | {"all": sum(counts.values())}).items():
-                    rates[f"{level}: {kind}"][side].append(1000 * count / len(notes.rows))
-    rows = {name: map(np.mean, sides) for name, sides in sorted(rates.items())}
-    print_table(["Breaches per 1,000 rows", "Lanesmith", "Same songs", "Corpus"], rows)
+                rows_at[level, side] += len(notes.rows)
+                for problem in describe(notes, timing, stars):
+                    breaches.update([(level, problem.kind, side), (level, "all", side)])
+    rows = {
+        f"{level}: {kind}": [1000 * breaches[level, kind, s] / rows_at[level, s] for s in (0, 1)]
+        for level, kind, _ in sorted(breaches)
+    }
+    print_table(["Breaches per 1,000 rows", "Lanesmith", "Mappers"], rows)
 
 
 def following(bench: Bench) -> None:
     """Onset F1 against a mapper's chart, when the set holds their next easier or harder one."""
     scores = []
     for cases in bench.sets:
-        pairs = [p for p in combinations(cases, 2) if p[1].human.stars - p[0].human.stars >= 0.5]
+        pairs = [p for p in combinations(cases, 2) if p[1].stars - p[0].stars >= 0.5]
         for case, guide in pairs[:1] + [pair[::-1] for pair in pairs[-1:]]:
-            made = (bench.make(case, [case.target], 1, g)[0] for g in ([], [guide.human.notes]))
-            scores.append([onset_f1(notes.rows, case.human.notes.rows) for notes in made])
+            made = (bench.make(case, [case.target], 1, g)[0] for g in ([], [guide.notes]))
+            scores.append([onset_f1(notes.rows, case.notes.rows) for notes in made])
     print_table(["", "Alone", "With a sibling"], {"Onset F1": np.mean(scores, 0)})
 
 
@@ -166,7 +123,7 @@ def edges(bench: Bench) -> None:
     """Eight bars of each human chart are regenerated."""
     found, rng = defaultdict(list), np.random.default_rng(0)
     for case in bench.cases:
-        song, notes = bench.song(case), case.human.notes
+        song, notes = bench.song(case), case.notes
         grid = song.grid
         first, last = grid.bar_at(notes.rows[[0, -1]])
         lines = rng.integers(first + 2, last - 10) + np.array([0, 8])

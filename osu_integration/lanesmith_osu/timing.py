@@ -44,6 +44,10 @@ class Timing:
         origin, beat_length, meter = self._red_at(np.array(time)).tolist()
         return RedLine(origin, beat_length, int(meter))
 
+    def origin_at(self, times: np.ndarray) -> np.ndarray:
+        """The time of the red line in force."""
+        return self._red_at(times)[..., 0]
+
     def beat_length_at(self, times: np.ndarray) -> np.ndarray:
         return self._red_at(times)[..., 1]
 

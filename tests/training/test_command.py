@@ -45,7 +45,7 @@ def test_parts_not_trained_come_from_the_base(train, tiny, tmp_path):
 
 def test_a_model_can_be_trained_anew_part_by_part(lanesmith, library, cache, tmp_path, monkeypatch):
     monkeypatch.setitem(SIZES, "small", TINY)
-    monkeypatch.setattr("lanesmith.training.report.trial_charts", lambda corpus: [])
+    monkeypatch.setattr("lanesmith.training.report.trial_songs", lambda corpus: [])
     out = tmp_path / "model"
     command = ("train", library, "--anew", "--out", out, "--cache", cache, *QUICK, "--only")
     # As if another process were at work on the lanes.

@@ -10,7 +10,6 @@ from lanesmith.networks.weights import load_weights
 from lanesmith.training.data.corpus import Corpus
 from lanesmith.training.loop import _load_checkpoint, _save_checkpoint
 from lanesmith.training.optimisers import Float32Muon, optimisers_for
-from lanesmith.training.report import Marks, onset_f1, report
 from lanesmith.training.run import TASKS
 from lanesmith.training.sizes import SIZES
 
@@ -65,21 +64,3 @@ def test_a_checkpoint_carries_on_exactly(tmp_path, monkeypatch, precision):
     for learner in (first, second):
         take_steps(*learner, 1)
     assert all(map(torch.equal, *(model.parameters() for model in models)))
-
-
-def test_onset_f1_matches_each_row_once():
-    assert onset_f1(np.array([0, 10, 500, 1021]), np.array([5, 520, 1000, 2000])) == 0.5
-
-
-@pytest.mark.parametrize(
-    ("loss", "f1", "verdict"),
-    [
-        (0.9, 0.80, "mine is better than default"),
-        (1.005, 0.805, "mine is about as good as default"),
-        (1.1, 0.80, "mine is WORSE than default on these songs."),
-        (0.9, 0.70, "Mixed: mine is WORSE than default at: matching the mapper."),
-    ],
-)
-def test_the_report_says_plainly_how_it_went(loss, f1, verdict):
-    lines = report(Marks("default", {"lanes": 1}, 0.8), Marks("mine", {"lanes": loss}, f1), 30, 6)
-    assert lines[-1].startswith(verdict)

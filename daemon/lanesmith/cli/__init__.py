@@ -15,7 +15,16 @@ from lanesmith.cli.common import complain, say
 from lanesmith_protocol.errors import LanesmithError
 
 # Each has a register(app). The order is that of --help.
-COMMAND_MODULES = ("making", "editing", "undoing", "inspecting", "serving", "desktop", "training")
+COMMAND_MODULES = (
+    "making",
+    "editing",
+    "undoing",
+    "inspecting",
+    "serving",
+    "desktop",
+    "training",
+    "evaluating",
+)
 USAGE_ERROR, INTERRUPTED = 2, 130
 
 

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
-from lanesmith.charting.engine import Engine
-from lanesmith.charting.targets import Progress, Target
-from lanesmith.listening.decoding import decode
+from lanesmith.evaluation.cases import Case, ChartedSong
+from lanesmith.evaluation.scores import Scores
+from lanesmith.evaluation.table import table
 from lanesmith.representation.plan import Origin
 from lanesmith.training.data.corpus import Corpus, is_playable
 from lanesmith.training.data.examples import Entry
-from lanesmith_osu.errors import InputError
 
-_TRIAL_SONGS, _LONGEST_TRIAL_ROWS = 6, 2500
-_SAME_NOTE_MS = 20
-_NOTICEABLE_LOSS, _NOTICEABLE_F1 = 0.01, 0.01  # a share of the loss; points of F1
+_TRIAL_SONGS, _TRIAL_CHARTS_A_SONG, _LONGEST_TRIAL_ROWS = 12, 3, 2500
+_NOTICEABLE_LOSS = 0.01  # as a share of the loss
 _ENOUGH_SONGS = 5
 _SKILLS = {
     "rhythm": "when notes come",
@@ -33,48 +32,56 @@ _SKILLS = {
 class Marks:
     name: str
     losses: dict[str, float] = field(default_factory=dict)  # by part
-    onset_f1: float | None = None
+    scores: Scores | None = None
 
 
-def onset_f1(made: np.ndarray, human: np.ndarray) -> float:
-    """F1 of two charts' sorted row times, each row matching at most one."""
-    hits, free = 0, 0
-    for time in made:
-        free = max(free, int(np.searchsorted(human, time - _SAME_NOTE_MS)))
-        if free < len(human) and human[free] <= time + _SAME_NOTE_MS:
-            hits, free = hits + 1, free + 1
-    return 2 * hits / (len(made) + len(human))
+class _Measure(NamedTuple):
+    skill: str
+    name: str
+    before: float | None
+    after: float | None
+    gain: float  # the least change that counts as one, in the direction of better
 
 
-def trial_charts(corpus: Corpus) -> list[Entry]:
-    """A chart each of a few held-out songs: by choice osu!mania's own, and no marathons."""
-    chosen: dict[str, Entry] = {}
+def trial_songs(corpus: Corpus) -> list[ChartedSong]:
+    """Some held-out songs: by choice those with osu!mania's own charts, and no marathons."""
+    by_audio = defaultdict(list)
     for entry in sorted(
         filter(is_playable, corpus.split(True)),
         key=lambda e: (e.origin != Origin.MANIA, e.rows > _LONGEST_TRIAL_ROWS, e.file),
     ):
-        chosen.setdefault(entry.song, entry)
-    return list(chosen.values())[:_TRIAL_SONGS]
+        by_audio[entry.audio or ""].append(entry)
+    songs: dict[str, ChartedSong] = {}
+    for audio, entries in by_audio.items():
+        if len(songs) < _TRIAL_SONGS and (cases := _easiest_to_hardest(corpus, entries)):
+            path = corpus.audio_files[audio]
+            songs.setdefault(entries[0].song, ChartedSong(path.parent.name, path, cases))
+    return list(songs.values())
 
 
-def trial_f1(engine: Engine, corpus: Corpus, charts: Sequence[Entry], progress: Progress) -> float:
-    """Makes each chart from its audio, timing, keys and stars, and compares it to the mapper's."""
-    scores = []
-    for done, entry in enumerate(charts):
-        progress(done / len(charts), f"chart {done + 1} of {len(charts)}")
+def _easiest_to_hardest(corpus: Corpus, entries: list[Entry]) -> tuple[Case, ...]:
+    cases = []
+    for entry in sorted(entries, key=lambda entry: entry.stars):
         example = corpus.example(entry.file)
-        song = engine.listen(decode(corpus.audio_files[entry.audio or ""]), example.grid.timing)
-        try:
-            (made,) = engine.generate(song, [Target(entry.keys, min(max(entry.stars, 1), 10))], 0)
-        except InputError:  # it placed no notes
-            scores.append(0.0)
-        else:
-            scores.append(onset_f1(made.notes.rows, example.grid.time_of(example.rows.tick)))
-    return fmean(scores)
+        cases.append(Case(example.rows.to_notes(example.grid), example.grid.timing, entry.stars))
+    cases = [case for case in cases if case.is_usable]
+    spread = np.linspace(len(cases) - 1, 0, min(len(cases), _TRIAL_CHARTS_A_SONG))
+    return tuple(cases[int(at)] for at in spread[::-1])
 
 
-def _trend(gain: float, noticeable: float) -> str:
-    return "same" if abs(gain) < noticeable else "better" if gain > 0 else "worse"
+def _measures(before: Marks, after: Marks) -> Iterator[_Measure]:
+    for part, loss in after.losses.items():
+        if was := before.losses.get(part):
+            yield _Measure(
+                _SKILLS.get(part, part), f"{part} loss", was, loss, -_NOTICEABLE_LOSS * was
+            )
+    if (old := before.scores) and (new := after.scores):
+        # A smaller change than these can come from the seed alone.
+        yield _Measure("matching the mapper's rows", "onset F1", old.onset_f1, new.onset_f1, 0.01)
+        chords = old.chord_agreement, new.chord_agreement
+        yield _Measure("matching their chords", "correlation", *chords, 0.05)
+        auc = old.tell_apart_auc["all"], new.tell_apart_auc["all"]
+        yield _Measure("passing for a mapper", "tell-apart AUC", *auc, -0.05)
 
 
 def _verdict(trends: Mapping[str, str], before: str, after: str) -> str:
@@ -89,28 +96,24 @@ def _verdict(trends: Mapping[str, str], before: str, after: str) -> str:
     return f"{after} is about as good as {before} on these songs."
 
 
-def report(before: Marks, after: Marks, songs: int, trials: int) -> list[str]:
-    """A table of what both were measured on, and what it comes to."""
-    rows = [
-        (_SKILLS[part], f"{part} loss, lower is better", old, new, 1 - new / old, _NOTICEABLE_LOSS)
-        for part, new in after.losses.items()
-        if (old := before.losses.get(part))
-    ]
-    if before.onset_f1 is not None and after.onset_f1 is not None:
-        old, new = before.onset_f1, after.onset_f1
-        measure = "onset F1, higher is better"
-        rows.append(("matching the mapper", measure, old, new, new - old, _NOTICEABLE_F1))
+def report(before: Marks, after: Marks, songs: int) -> list[str]:
+    """What `evaluate` says of both, then the measures that decide, and what it comes to."""
+    trends, rows = {}, []
+    for skill, name, old, new, gain in _measures(before, after):
+        if old is not None and new is not None:
+            gains = (new - old) / gain
+            trends[skill] = "better" if gains >= 1 else "worse" if gains <= -1 else "same"
+            measure = f"{name}, {'higher' if gain > 0 else 'lower'} is better"
+            rows.append(f"  {skill:<28}{measure:<33}{old:7.3f}{new:8.3f}  {trends[skill]}")
     if not rows:
         return ["No held-out song has what these parts learn from, so there is no comparison."]
     lines = [
         f"Before ({before.name}) and after ({after.name}), on {songs:,} held-out "
-        f"song{'s' * (songs != 1)}{f' (F1 on {trials} of them)' * (0 < trials < songs)}:",
-        f"  {'':<53}{'before':>7}{'after':>8}",
+        f"song{'s' * (songs != 1)}:"
     ]
-    trends = {}
-    for skill, measure, old, new, gain, noticeable in rows:
-        trends[skill] = _trend(gain, noticeable)
-        lines.append(f"  {skill:<23}{measure:<30}{old:7.3f}{new:8.3f}  {trends[skill]}")
+    if before.scores and after.scores:
+        lines += [*table({"before": before.scores, "after": after.scores}), ""]
+    lines += [f"  {'':<61}{'before':>7}{'after':>8}", *rows]
     lines.append(
         _verdict(trends, "it was" if before.name == after.name else before.name, after.name)
     )

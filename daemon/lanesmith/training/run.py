@@ -16,6 +16,7 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 
 from lanesmith.charting.engine import Engine
 from lanesmith.charting.targets import Progress
+from lanesmith.evaluation.trial import evaluate
 from lanesmith.listening.encoders import AudioEncoder, choose_encoder, recorded_encoder
 from lanesmith.networks.device import best_device
 from lanesmith.networks.model_folder import (
@@ -213,7 +214,7 @@ class Run:
 
     def _marks(self, name: str, files: Mapping[str, Path], stage: str) -> evaluation.Marks:
         marks, progress = evaluation.Marks(name), _staged(self.progress, stage)
-        trials = evaluation.trial_charts(self.corpus) if set(PARTS) <= set(files) else []
+        trials = evaluation.trial_songs(self.corpus) if set(PARTS) <= set(files) else []
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
             folder = Path(temporary)
             for part, file in files.items():
@@ -228,7 +229,7 @@ class Run:
                 if losses := held_out_losses(kind(model, self.corpus, folder), self.device):
                     marks.losses[part] = sum(losses.values())
             if trials:
-                marks.onset_f1 = evaluation.trial_f1(engine, self.corpus, trials, progress)
+                marks.scores = evaluate(engine, trials, progress=progress).scores
         return marks
 
     def _finish(self) -> None:
@@ -242,7 +243,6 @@ class Run:
                 self._marks(name, old, "Measuring before"),
                 self._marks(output_dir.folder.name, new, "Measuring after"),
                 len(corpus.held_out),
-                len(evaluation.trial_charts(corpus)),
             )
         except InputError as error:  # hours of training are not lost over a song that has moved
             for part in self.parts:
