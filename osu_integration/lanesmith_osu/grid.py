@@ -23,6 +23,10 @@ _MOVE_DIVISOR, _MOST_MOVES = 16, 6
 _CLEARLY_BETTER_FIT = 0.2
 _TICK = np.arange(TICKS_PER_BEAT)
 _EIGHTHS_AND_TWELFTHS = (_TICK % 2 == 0) | (_TICK % 3 == 0)
+# Swing can fall between the twelfths and eighths of a slow beat. For a song that swings so, one
+# of these sixteenths takes the place of a tick.
+TICK_OF_SWING = {9 / 16: 14, 11 / 16: 16}
+_SWUNG_SHARE = 0.05
 
 
 def _beats_per_red_beat(beat_length: float, previous: float | None) -> float:
@@ -51,7 +55,20 @@ def following_notes(timing: Timing, rows: np.ndarray) -> Timing:
         on_snaps = [timing.unsnap(rows - offset, (divisor,)) < 3 for divisor in (1, 2, 4, 3)]
         return float(np.mean(on_snaps)) - _CLEARLY_BETTER_FIT * (offset != 0)
 
-    return replace(timing, notes_offset_ms=float(max(offsets, key=fit)))
+    offset = float(max(offsets, key=fit))
+    return replace(timing, notes_offset_ms=offset, notes_swing=_swing_of(timing, rows - offset))
+
+
+def _swing_of(timing: Timing, rows: np.ndarray) -> float | None:
+    """One of TICK_OF_SWING, if many rows are on it: more than on the tick that would give way."""
+    beat = timing.beat_length_at(rows)
+
+    def share_at(place: float) -> float:
+        return float(np.mean(np.abs((rows - timing.origin_at(rows)) % beat - place * beat) < 2))
+
+    swing = max(TICK_OF_SWING, key=share_at)
+    rival = max(_SWUNG_SHARE, share_at(TICK_OF_SWING[swing] / TICKS_PER_BEAT))
+    return swing if share_at(swing) > rival else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +82,7 @@ class BeatGrid:
     beat_in_bar: np.ndarray
     moved_ms: float = 0  # from the red lines' beats to these, typically
     missed_ms: float = 0  # from the red lines' beats to the sound's, where that is too far
+    swing: float | None = None  # one of TICK_OF_SWING
 
     @classmethod
     def over(cls, timing: Timing, length_ms: float) -> BeatGrid:
@@ -85,6 +103,7 @@ class BeatGrid:
             parts.append(np.stack([red.time + beats * length, np.full(len(beats), length), in_bar]))
         start, lengths, beat_in_bar = np.hstack(parts)
         grid = cls(timing, length_ms, start, lengths, beat_in_bar.astype(int))
+        grid = replace(grid, swing=timing.notes_swing)
         return grid.moved(timing.notes_offset_ms) if timing.notes_offset_ms else grid
 
     def moved(self, ms: float) -> BeatGrid:
@@ -118,10 +137,18 @@ class BeatGrid:
     def bar_at(self, times: np.ndarray) -> np.ndarray:
         return (np.searchsorted(self.bar_edges, times + 2, side="right") - 1).clip(0, self.bars - 1)
 
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where in its beat each of the 24 ticks falls, as a fraction."""
+        places = _TICK / TICKS_PER_BEAT
+        if self.swing:
+            places[TICK_OF_SWING[self.swing]] = self.swing
+        return places
+
     def beat_time_of(self, ticks: np.ndarray) -> np.ndarray:
         """Where ticks fall in the music, in ms."""
         beat, part = np.divmod(ticks, TICKS_PER_BEAT)
-        return self.start[beat] + self.length[beat] * part / TICKS_PER_BEAT
+        return self.start[beat] + self.length[beat] * self.places[part]
 
     @cached_property
     def _opening(self) -> tuple[int, float] | None:

@@ -26,6 +26,7 @@ class Timing:
     # How far after the lines' beats the beats of existing notes lie: nearly always 0. New notes
     # keep to those. None where there are no notes to go by, so that the sound decides.
     notes_offset_ms: float | None = None
+    notes_swing: float | None = None  # the sixteenth of a beat that their off-beats are on, if any
 
     @classmethod
     def steady(cls, bpm: float, offset_ms: float = 0) -> Timing:

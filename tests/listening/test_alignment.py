@@ -11,6 +11,7 @@ from lanesmith.listening.spectrogram import spectrogram
 from lanesmith.listening.timing import find_timing
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid, following_notes
 from lanesmith_osu.timing import Timing
+from tests.charting.grooves import groove
 
 PER_MS, LENGTH_MS = SAMPLE_RATE // 1000, 16_000
 
@@ -47,6 +48,26 @@ def test_the_lag_is_the_beats_even_where_swung_off_beats_are_louder(bpm, swing):
     grid = BeatGrid.over(Timing.steady(bpm, 1000), LENGTH_MS)
     straight = measure_lag(spectrogram(clicks(times[:, 0])), grid)
     assert measure_lag(spectrogram(clicks(times, [0.2, 1])), grid) == pytest.approx(straight, abs=3)
+
+
+@pytest.mark.parametrize("bpm", [100, 112, 125])
+def test_any_swing_has_a_usable_tick_on_each_sound(bpm):
+    for swing in np.arange(50, 76) / 100:
+        samples, timing, sounds = groove(bpm, swing, seconds=8)
+        grid, _ = align(spectrogram(samples), BeatGrid.over(timing, 8000))
+        times = grid.written_time_of(grid.nearest_ticks(sounds))
+        assert np.abs(times - sounds).max() <= 20, swing
+        assert timing.unsnap(times).max() < 1
+        assert grid.swing is None or swing not in (0.5, 0.66, 0.67, 0.75)
+
+
+@pytest.mark.parametrize(("place", "swing"), [(2 / 3, None), (11 / 16, 11 / 16), (9 / 16, 9 / 16)])
+def test_existing_notes_decide_the_swing(place, swing):
+    samples, timing, sounds = groove(100, 0.705, seconds=8)
+    rows = np.floor(np.union1d(sounds[::2], sounds[::2] + 600 * place))
+    grid, _ = align(spectrogram(samples), BeatGrid.over(following_notes(timing, rows), 8000))
+    assert grid.swing == swing
+    assert np.array_equal(grid.written_time_of(grid.nearest_ticks(rows)), rows)
 
 
 @pytest.mark.parametrize("bpm", [125, 150, 240])
