@@ -24,6 +24,7 @@ from lanesmith.service.history.change import state_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.service.history.journal import hash_of
 from lanesmith_osu.errors import InputError
+from lanesmith_osu.grid import following_notes
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timestamps import format_time
 from lanesmith_osu.writing import UnsavedChart, derived_difficulty, with_notes
@@ -149,7 +150,10 @@ class Rewriting:
         style, fade = styles.style(request), styles.fade(request.fade)
         if request.candidates is None:
             check_writable(chart.path.parent)
-        engine, heard = self.engines.hear(model, chart.sound, chart.beatmap.timing, progress)
+        timing = following_notes(chart.beatmap.timing, chart.notes.rows)
+        engine, heard = self.engines.hear(model, chart.sound, timing, progress)
+        from lanesmith.listening.features import alignment_remarks  # it loads torch
+
         ranges = part.ranges or engine.gaps(heard, chart.notes)
         if not ranges:
             raise InputError(
@@ -165,7 +169,7 @@ class Rewriting:
             path=None,
             stars=first.stars,
             seed=seed,
-            remarks=[*chart.remarks, *first.remarks],
+            remarks=[*chart.remarks, *alignment_remarks(heard.grid), *first.remarks],
             ranges=list(ranges),
             section_stars=_section_stars(chart.notes, ranges),
         )
