@@ -30,6 +30,7 @@ class Upload(Request[Received]):
 
 
 class Uploaded(Result):
+    name: str = Field(description="Its song's, or a pack's own")
     songs: list[SongChoice]
     downloads: Path = Field(description="A place for the new set, if there is no Songs folder")
 
@@ -53,6 +54,6 @@ class FindTiming(Request[Beat]):
     method = "find_timing"
     is_job = True
 
-    audio: AbsolutePath
+    source: AbsolutePath = Field(description="An audio file")
     bpm: float | None = Field(default=None, ge=60, le=400)
     offset_ms: Time | None = Field(default=None, description="The time of a downbeat")

@@ -82,6 +82,13 @@ def test_a_chart_is_found_after_its_set_has_moved_into_a_pack(call, served, tmp_
     assert call("find_chart", **asked, songs=str(served.songs))["path"] == str(moved / HUMAN_CHART)
 
 
+def test_a_deleted_chart_is_not_mistaken_for_its_twin_in_another_set(call, served, chart):
+    make_mapset(served.songs / "twin")
+    asked = {"beatmap": str(chart), "hash": call("read_chart", beatmap=str(chart))["hash"]}
+    chart.unlink()
+    assert call("find_chart", **asked, songs=str(served.songs))["path"] is None
+
+
 @pytest.mark.parametrize(
     ("name", "size", "cause"),
     [
@@ -104,7 +111,7 @@ def test_a_broken_upload_is_named_as_the_user_knows_it(call, name):
 def test_an_upload_stays_in_the_cache_whatever_its_name(call, served):
     (song,) = send(call, "../../up/ward.mp3", song_bytes())
     assert Path(song["source"]).is_relative_to(served.home / "cache" / "uploads")
-    assert (song["name"], Path(song["audio"]).read_bytes()) == ("ward", song_bytes())
+    assert Path(song["audio"]).read_bytes() == song_bytes()
 
 
 def test_each_song_of_a_pack_is_a_source_of_its_own(call):

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from lanesmith.service.history.change import state_of
+from lanesmith.service.history.places import folders_below
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.media import chart_files
 from lanesmith_protocol.charts import FindChart, Found
-
-DEEPEST_SET = 3
-MAX_FOLDERS = 100_000
 
 
 def find_chart(request: FindChart) -> Found:
     path = request.beatmap
     if path.is_file():
         return Found(path=path, changed=state_of(path) != request.hash)
-    beside = chart_files(path.parent)
-    found = _last_moved(beside, request.hash)
-    if not beside:
-        far = _folders_in(request.songs, DEEPEST_SET) if request.songs else ()
-        folders = islice(chain(_folders_in(path.parent.parent, 1), far), MAX_FOLDERS)
-        found = _last_moved([folder / path.name for folder in folders], request.hash)
+    if path.parent.is_dir():
+        found = _last_moved(chart_files(path.parent), request.hash)
+    else:
+        searches = [folders_below(path.parent.parent, 1)]
+        searches += [folders_below(request.songs)] if request.songs else []
+        namesakes = [folder / path.name for folder, names in chain(*searches) if path.name in names]
+        found = _last_moved(namesakes, request.hash)
     return Found(path=found, changed=False)
 
 
@@ -38,13 +35,3 @@ def _last_moved(paths: list[Path], hash: str) -> Path | None:
             if state_of(path) == hash:
                 twins.append((path.parent.stat().st_ctime_ns, path))
     return max(twins)[1] if twins else None
-
-
-def _folders_in(folder: Path, depth: int) -> Iterator[Path]:
-    entries: list[os.DirEntry[str]] = []
-    with suppress(OSError), os.scandir(folder) as listing:
-        entries = [entry for entry in listing if entry.is_dir()]
-    for entry in entries:
-        yield Path(entry.path)
-        if depth > 1:
-            yield from _folders_in(Path(entry.path), depth - 1)

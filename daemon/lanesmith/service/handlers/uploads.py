@@ -40,6 +40,10 @@ ARCHIVE_SUFFIXES = (".osz", ".olz", ".zip")
 _PART, _WHOLE, _UNPACKED = "part", "whole", "unpacked"
 
 
+def _named(artist: str, title: str) -> str:
+    return " - ".join(filter(None, (artist, title))) or "Untitled"
+
+
 def songs_in(beatmaps: Sequence[Beatmap]) -> list[SongChoice]:
     """One for each audio file of a set, the main one first. Each source is one of its charts."""
     by_audio = charts_by_audio(beatmaps)
@@ -47,7 +51,7 @@ def songs_in(beatmaps: Sequence[Beatmap]) -> list[SongChoice]:
     for audio in sorted(by_audio, key=lambda audio: audio != main):
         chart = min(by_audio[audio], key=lambda chart: (not chart.has_timing, chart.is_generated))
         assert chart.path
-        title = " - ".join(filter(None, (chart.artist, chart.title)))
+        title = _named(chart.artist, chart.title)
         songs.append(
             SongChoice(
                 name=f"{chart.version} ({audio.name})" if len(by_audio) > 1 else title,
@@ -94,18 +98,22 @@ def read_upload(request: ReadUpload) -> Uploaded:
     except InputError as error:  # the user knows the file by its name alone
         message = str(error).replace(str(whole.parent / _UNPACKED), file.name)
         raise type(error)(message.replace(str(file), file.name)) from error
-    return Uploaded(songs=songs, downloads=platformdirs.user_downloads_path())
+    name = songs[0].name if len(songs) == 1 else file.stem
+    return Uploaded(name=name, songs=songs, downloads=platformdirs.user_downloads_path())
 
 
 def find_timing(request: FindTiming, progress: Progress, engines: Engines) -> Beat:
-    audio = AudioFile(request.audio)
+    audio = AudioFile(request.source)
     timing, remarks = engines.find_timing(audio, request.bpm, request.offset_ms, progress)
     return Beat(timing=list(timing.reds), remarks=list(remarks))
 
 
 def _song(file: Path) -> SongChoice:
+    from lanesmith.listening.tags import read_tags  # its decoders would slow the daemon's start
+
     check_audio(file)
-    return SongChoice(name=file.stem, source=file, audio=file, timing=[])
+    tags = read_tags(file)
+    return SongChoice(name=_named(tags.artist, tags.title), source=file, audio=file, timing=[])
 
 
 def _songs_of_archive(archive: Path) -> list[SongChoice]:
