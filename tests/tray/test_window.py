@@ -130,6 +130,24 @@ def test_a_searched_set_gets_each_rows_keys_stars_and_style(tray, daemon):
     ]
 
 
+def test_the_list_shows_each_sets_stars_and_the_menu_translates(tray, daemon, game):
+    folder = make_mapset(daemon.songs / "3 rated", title="Rated")
+    listing = tray.window.picker.list
+
+    def detail():
+        return listing.topLevelItemCount() == 1 and listing.topLevelItem(0).text(1)
+
+    QTest.keyClicks(tray.window.picker.search, "rated")
+    four = f"4K {Beatmap.read(folder / HUMAN_CHART).stars:.1f}★"
+    until(lambda: detail() == four)
+    game.select(daemon.songs, folder.name, HUMAN_CHART)
+    (item,) = (each for each in tray.menu.translate.actions() if "7K" in each.text())
+    assert "Made 1 difficulty: 7K" in outcome_of(tray, item.trigger).text
+    (made,) = ours(folder)
+    assert (made.keys, "Mapper" in made.creator) == (7, True)
+    until(lambda: detail() == f"{four}  7K {made.stars:.1f}★")
+
+
 def test_saved_defaults_are_a_ladder_where_they_can_be(tray):
     window = tray.window
     window.add.click()

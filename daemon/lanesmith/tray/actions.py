@@ -18,7 +18,7 @@ from lanesmith_osu.errors import InputError
 from lanesmith_osu.timestamps import Timestamp, format_time, parse_timestamp
 from lanesmith_protocol.charts import ReadChart, Undo
 from lanesmith_protocol.daemon import Status
-from lanesmith_protocol.making import Generate, Generated, RegenerateSection
+from lanesmith_protocol.making import Generate, Generated, RegenerateSection, Translate
 from lanesmith_protocol.values import Difficulty, Request, Result
 
 R = TypeVar("R", bound=Result)
@@ -74,6 +74,24 @@ def read_selection(daemon: DaemonCalls) -> tuple[tosu.Game, Path]:
     return game, game.selected_chart([songs] if songs else [])
 
 
+def _selected_file(daemon: DaemonCalls) -> Path:
+    """The selected map, in a folder that may be written to."""
+    game, selected = read_selection(daemon)
+    chart = _lent_copy(selected) if game.lazer else selected
+    if chart is None:
+        raise InputError(
+            'osu!lazer\'s maps can only be changed through "Edit externally", in the File menu of '
+            "its editor. Choose that, then try again."
+        )
+    return chart
+
+
+def translate_selected(daemon: DaemonCalls, keys: int) -> Outcome:
+    """A new difficulty with the rhythm of the map that is selected in the game."""
+    made = daemon.request(Translate(beatmap=_selected_file(daemon), keys=keys))
+    return _report(made, FINISH_EDITING if lazer.is_external_edit(made.location) else PRESS_F5)
+
+
 def copied_section(clipboard: str) -> Timestamp | None:
     """The clipboard's editor timestamp, if it has one with notes selected."""
     if len(clipboard) > LONGEST_TIMESTAMP:
@@ -87,14 +105,7 @@ def copied_section(clipboard: str) -> Timestamp | None:
 
 def regenerate(daemon: DaemonCalls, section: Timestamp, chart: Path | None) -> Outcome:
     """A timestamp names no map, so without `chart` it is the one that is open in the game."""
-    if chart is None:
-        game, selected = read_selection(daemon)
-        chart = _lent_copy(selected) if game.lazer else selected
-    if chart is None:
-        raise InputError(
-            'osu!lazer\'s maps can only be changed through "Edit externally", in the File menu of '
-            "its editor. Choose that, then try again."
-        )
+    chart = chart or _selected_file(daemon)
     saved = daemon.request(ReadChart(beatmap=chart))
     starts = {(start, lane) for start, _, lane in saved.notes}
     # Lazer's editor rounds times that its files truncate.
@@ -123,10 +134,16 @@ def undo(daemon: DaemonCalls, change: int) -> Outcome:
         "removed": undone.removed,
         "restored": undone.restored,
         "kept, having changed since": undone.kept,
+        "kept, as it may be the only copy": undone.only_copies,
+        "not restored, as its folder can't be found": undone.homeless,
     }
     done = [f"{counted(len(paths), 'file')} {verb}." for verb, paths in counts.items() if paths]
-    text = f"{' '.join(done)}\n{PRESS_F5}" if done else "Its files were gone already."
-    return Outcome(f"Undone: {undone.label}", text)
+    text = " ".join([*done, *undone.problems]) or "Its files were gone already."
+    failed = bool(undone.homeless or undone.problems)
+    if not (undone.removed or undone.restored):
+        return Outcome(f"No file was changed: {undone.label}", text, failed)
+    title = f"Undone{' in part' if failed else ''}: {undone.label}"
+    return Outcome(title, f"{text}\n{PRESS_F5}", failed)
 
 
 def counted(number: int, noun: str) -> str:

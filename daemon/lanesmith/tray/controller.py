@@ -44,6 +44,7 @@ class Controller(QObject):
         menu = self.menu
         menu.aboutToShow.connect(self.link.refresh)
         menu.source_chosen.connect(lambda source: self.generate([source]))
+        menu.translation_chosen.connect(self.translate)
         menu.search.triggered.connect(self.window.present)
         menu.file.triggered.connect(lambda: self.generate(choose_files(None)))
         menu.folder.triggered.connect(lambda: self.generate(choose_folder(None)))
@@ -100,6 +101,13 @@ class Controller(QObject):
                 game = self.link.snapshot.game
                 action = partial(actions.generate_selected, difficulties=difficulties)
                 self.jobs.add(Job(game.label if game else "", action, failure, self._songs))
+
+    def translate(self, keys: int) -> None:
+        game = self.link.snapshot.game
+        action = partial(actions.translate_selected, keys=keys)
+        self.jobs.add(
+            Job(game.label if game else "", action, "Nothing was translated", self._songs)
+        )
 
     def regenerate(self) -> None:
         section = actions.copied_section(QApplication.clipboard().text())

@@ -15,6 +15,7 @@ LONGEST_ITEM = 56
 
 class Menu(QMenu):
     source_chosen = Signal(object)
+    translation_chosen = Signal(int)  # the key count
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,6 +35,10 @@ class Menu(QMenu):
         self.options = self.addAction("Choose &keys, stars and style…")
         self.addSeparator()
 
+        self.translate = self.addMenu("Trans&late the selected map")
+        for keys in range(4, 10):
+            action = self.translate.addAction(f"To &{keys}K")
+            action.triggered.connect(lambda _=False, to=keys: self.translation_chosen.emit(to))
         self.regenerate = self.addAction("&Regenerate the copied section")
         self.undo = self.addAction("")
         self.addSeparator()

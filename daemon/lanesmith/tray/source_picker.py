@@ -27,6 +27,7 @@ IN_GAME: Final = "in game"
 Source = Path | Literal["in game"]
 SEARCH_DELAY_MS = 150
 SHOWN_SETS = 100
+LISTED_RATINGS = 8  # more would crowd out the set's name
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,19 @@ class Choice:
 
 def set_choice(found: LibrarySet) -> Choice:
     name = " - ".join(filter(None, (found.artist, found.title))) or found.folder.name
-    return Choice(found.folder, name, " ".join(f"{k}K" for k in found.keys) or "no mania yet")
+    return Choice(found.folder, name, _ratings(found) or "no mania yet")
+
+
+def _ratings(found: LibrarySet) -> str:
+    """As "4K 1.5 2.4★  7K 3.1★", or only the key counts until the stars are known."""
+    crowded = sum(map(len, found.stars.values())) > LISTED_RATINGS
+
+    def ladder(keys: int) -> str:
+        stars = [f"{each:.1f}" for each in found.stars.get(keys, [])]
+        listed = f"{stars[0]}…{stars[-1]}" if crowded and len(stars) > 2 else " ".join(stars)
+        return f"{keys}K {listed}★" if stars else f"{keys}K"
+
+    return "  ".join(map(ladder, found.keys))
 
 
 def lent_choices(snapshot: Snapshot) -> list[Choice]:
@@ -75,6 +88,7 @@ class SourcePicker(QWidget):
         self._found: list[Choice] = []
         self._shown: list[Choice] = []
         self._library: object = None
+        self._stars: dict[Path, dict[int, list[float]]] = {}  # as last rated
 
         self.search = QLineEdit(placeholderText="Search your mapsets", clearButtonEnabled=True)
         self.search.setMaxLength(200)
@@ -96,7 +110,7 @@ class SourcePicker(QWidget):
         layout.addWidget(self._hint)
 
         self._typing = QTimer(self, singleShot=True, interval=SEARCH_DELAY_MS)
-        self._typing.timeout.connect(self._ask_library)
+        self._typing.timeout.connect(lambda: self._ask_library())
         self.search.textChanged.connect(lambda: self._typing.start())
         self.list.itemSelectionChanged.connect(self.changed)
         link.changed.connect(self._follow)
@@ -116,20 +130,31 @@ class SourcePicker(QWidget):
             self._show(select=sources)
 
     def _follow(self, snapshot: Snapshot) -> None:
-        library = (snapshot.state.sets, snapshot.recent) if snapshot.state else None
+        library = snapshot.state and (snapshot.state.sets, snapshot.recent, snapshot.last_change)
         if library and library != self._library:
             self._library = library
             self._ask_library()
         self._show()
 
-    def _ask_library(self) -> None:
+    def _ask_library(self, stars: bool = False) -> None:
+        """First without stars, since sets that have never been rated take a while."""
         query = self.search.text().strip()
-        request = Library(query=query, order="title" if query else "recent", limit=SHOWN_SETS)
+        request = Library(
+            query=query, order="title" if query else "recent", limit=SHOWN_SETS, stars=stars
+        )
 
         def show(page: LibraryPage) -> None:
-            if query == self.search.text().strip():  # or a later answer is on its way
-                self._found = [set_choice(found) for found in page.sets]
-                self._show()
+            if query != self.search.text().strip():  # a later answer is on its way
+                return
+            if stars:
+                self._stars = {found.folder: found.stars for found in page.sets}
+            else:
+                self._ask_library(stars=True)
+            self._found = [
+                set_choice(found.model_copy(update={"stars": self._stars.get(found.folder, {})}))
+                for found in page.sets
+            ]
+            self._show()
 
         self._link.ask(lambda client: client.request(request), show)
 
