@@ -1,4 +1,4 @@
-"""Retakes docs/images/editor.png from the demo song: python -m benchmarks.editor_screenshot"""
+"""Retakes the editor's pictures from the demo song: python -m benchmarks.editor_screenshot"""
 
 import tempfile
 from pathlib import Path
@@ -23,8 +23,9 @@ def main() -> None:
         Client(Address(daemon.port, daemon.token)) as client,
         launch() as browser,
     ):
+        song = SONG.write(Path(scratch, "First Light.mp3"))
         request = {
-            "source": str(SONG.write(Path(scratch, "song.mp3"))),
+            "source": str(song),
             "difficulties": [{"keys": 4, "stars": 3.5, "style": {"ln": 0.2}}],
             "bpm": 60_000 / red.beat_length,
             "offset_ms": red.time,
@@ -38,6 +39,15 @@ def main() -> None:
         expect(editor.button("Keep")).to_be_visible()
         editor.page.wait_for_timeout(1000)  # for the take's curves
         editor.page.screenshot(path=PICTURE)
+
+        editor.press("Escape")
+        editor.page.set_viewport_size({"width": 1200, "height": 800})
+        editor.open(daemon, None, ".library")
+        editor.page.locator("input[type=file]").set_input_files(song)
+        expect(editor.page.get_by_label("BPM")).to_have_value("150")
+        editor.page.get_by_label("Place in the song").fill("32000")
+        editor.page.get_by_label("Place in the song").blur()
+        editor.page.locator(".single > .panel").screenshot(path=PICTURE.with_stem("editor-song"))
     print(PICTURE)
 
 

@@ -20,6 +20,18 @@ FLAGS = [
 ]
 PATIENCE_MS = 60_000  # a first job loads the models
 
+# Notes when the song's first sample is due at the speakers, whatever the page's own clock says.
+SPY = """
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (when = 0, offset = 0) {
+  const rate = this.playbackRate.value;
+  const zero = when - offset / rate;
+  if (this.buffer.duration > 1) window.song = { context: this.context, rate, zero };
+  else (window.clicks ??= []).push(when);
+  return start.call(this, when, offset);
+};
+"""
+
 
 def at(beats):
     """The time of a beat of the made-up song."""
@@ -81,6 +93,20 @@ class Editor:
             field.press("Enter")
         self.page.locator(".field-canvas").focus()
 
+    def record_requests(self):
+        """Gives a function from a job's method to the params that it was last started with."""
+        sent = []
+        self.page.on("websocket", lambda socket: socket.on("framesent", lambda f: sent.append(f)))
+
+        def last(method):
+            params = (json.loads(frame)["params"] for frame in reversed(sent))
+            return next(each["params"] for each in params if each.get("request") == method)
+
+        return last
+
+    def wait_for_takes(self):
+        expect(self.page.locator(".candidate:visible")).to_have_count(4)
+
     def draft(self):
         """The notes as of the last edit, as (start, end, lane)."""
         stored = self.page.evaluate(
@@ -110,3 +136,17 @@ class Editor:
         mouse.down()
         mouse.move(*end, steps=3)
         mouse.up()
+
+
+def add_note(editor, beat, lane):
+    """By keyboard, in the made-up chart's empty first two beats. Gives the note."""
+    editor.select(at(beat), at(beat + 1))
+    editor.press(f"Digit{lane + 1}")
+    return (at(beat), at(beat), lane)
+
+
+def saved_copy(editor, *known):
+    editor.press("Control+s")
+    expect(editor.button("Saved")).to_be_visible()
+    (path,) = set(known[0].parent.glob("*.osu")) - set(known)
+    return path

@@ -1,5 +1,7 @@
 import pytest
 
+from lanesmith_protocol.address import Address
+from lanesmith_protocol.client import Client
 from tests.editor.browser import CHROMIUM, Editor, launch
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon
 
@@ -41,7 +43,11 @@ def context(browser):
 
 
 @pytest.fixture
-def editor(context):
+def editor(context, served):
     tab = Editor(context)
     yield tab
+    # Or the next test's page would show this one's results.
+    with Client(Address(served.port, served.token)) as client:
+        for job in client.call("watch_jobs")["jobs"]:
+            client.call("forget_job", {"job": job["job"]})
     assert tab.errors == []

@@ -7,22 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from lanesmith_osu.beatmap import Beatmap
-from tests.editor.browser import Editor, at, notes_in
+from tests.editor.browser import Editor, add_note, at, notes_in, saved_copy
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon
-
-
-def add_note(editor, beat, lane):
-    """By keyboard, in the made-up chart's empty first two beats. Gives the note."""
-    editor.select(at(beat), at(beat + 1))
-    editor.press(f"Digit{lane + 1}")
-    return (at(beat), at(beat), lane)
-
-
-def saved_copy(editor, *known):
-    editor.press("Control+s")
-    expect(editor.button("Saved")).to_be_visible()
-    (path,) = set(known[0].parent.glob("*.osu")) - set(known)
-    return path
 
 
 def test_notes_are_added_moved_stretched_and_deleted_with_the_mouse(editor, served, chart):
@@ -126,7 +112,7 @@ def test_the_export_holds_unsaved_notes(editor, served, chart):
     note = add_note(editor.open(served, chart), 0, 0)
     editor.button("Export .osz").click()
     editor.expect_toast("Exported to")
-    (exported,) = (served.songs.parent / "Downloads").glob("*.osz")
+    (exported,) = (served.songs.parent / "Downloads").glob("*Test Song*.osz")
     with zipfile.ZipFile(exported) as archive:
         (name,) = [name for name in archive.namelist() if name.endswith(".osu")]
         assert "audio.mp3" in archive.namelist()
@@ -148,7 +134,7 @@ def test_the_library_finds_a_set_and_shows_its_markup_as_text(editor, served, ch
     assert page.locator("#bold").count() == 0
 
 
-def test_the_token_is_in_no_address_and_without_it_nothing_opens(editor, context, served, chart):
+def test_the_token_is_in_no_address_and_without_it_nothing_opens(editor, browser, served, chart):
     asked = []
     editor.page.on("request", lambda request: asked.append(request.url))
     with editor.page.expect_response("**/media/audio?*") as audio:
@@ -158,9 +144,10 @@ def test_the_token_is_in_no_address_and_without_it_nothing_opens(editor, context
     assert not any(served.token in url for url in [*asked, editor.address])
     assert "token=" not in editor.page.url
     for address in (editor.page.url, editor.address):
-        stranger = context.new_page()
-        stranger.goto(address)
-        expect(stranger.locator("h1")).to_have_text("Open the editor from Lanesmith")
+        with browser.new_context() as elsewhere:
+            stranger = elsewhere.new_page()
+            stranger.goto(address)
+            expect(stranger.locator("h1")).to_have_text("Open the editor from Lanesmith")
 
 
 def test_charts_that_cannot_be_edited_say_why(editor, served, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from lanesmith.editor import STATIC_DIR
 
 ORIGIN = "http://editor.invalid"  # every request is answered below; none leaves the browser
-MODULES = ("timing", "notes", "document", "judge", "edits", "drafts", "preferences")
+MODULES = ("timing", "notes", "document", "judge", "edits", "drafts", "preferences", "drawing")
 PERFECT, GREAT, GOOD, OK, MEH, MISS = range(6)
 
 
@@ -133,12 +133,43 @@ def test_notes_moved_many_times_stay_on_their_ticks(run):
             const timing = new Timing([[0, 1000 / 3, 4]]);
             let notes = unpack([[0, 0, 0], [83, 166, 1]]);
             for (let count = 0; count < 12; count++) {
-                notes = moved(timing, notes, 0, timing.step(notes[0].start, 4, 1) - notes[0].start);
+                notes = moved(timing, notes, 0, notes[0].start, timing.step(notes[0].start, 4, 1));
             }
             return pack(notes);
         }"""
     )
     assert moved == [[1000, 1000, 0], [1083, 1166, 1]]
+
+
+def test_a_note_that_is_1_ms_off_counts_as_on_its_tick(run):
+    timing = "new Timing([[0, 400, 4], [2000, 300, 4]])"
+    steps = f"[999, 1001, 1999, 2001].map((t) => [-1, 1].map((n) => {timing}.step(t, 4, n)))"
+    assert run(steps) == [[900, 1100]] * 2 + [[1900, 2075]] * 2
+
+
+def test_notes_moved_across_a_tempo_change_keep_their_beats(run):
+    assert run(
+        """() => {
+            const timing = new Timing([[0, 400, 4], [800, 300, 4]]);
+            const notes = unpack([[400, 400, 0], [533, 700, 1], [601, 601, 2], [875, 875, 3]]);
+            const there = moved(timing, notes, 0, 400, 800);
+            return [pack(there), pack(moved(timing, there, 0, 800, 400))];
+        }"""
+    ) == [
+        [[800, 800, 0], [900, 1025, 1], [950, 950, 2], [1175, 1175, 3]],
+        [[400, 400, 0], [533, 700, 1], [600, 600, 2], [875, 875, 3]],
+    ]
+
+
+def test_only_neighbouring_bars_make_a_stroke_and_erasing_splits_one(run):
+    assert run(
+        """() => {
+            const bars = [0, 1, 2, 5].map((bar) => [bar * 1000, bar * 1000 + 1000, 3]);
+            const drawing = drawnOver({}, "stars", bars);
+            return [drawing, erased(drawing, 1500, 1500)].map((each) =>
+                strokesOf(each).map(({ points }) => points.map(([time]) => time)));
+        }"""
+    ) == [[[500, 1500, 2500], [5500]], [[500], [2500], [5500]]]
 
 
 def test_times_are_read_as_people_write_them(run):
@@ -157,7 +188,9 @@ def test_a_long_hold_is_found_from_its_middle(run):
     assert found == [notes[0], notes[2]]
 
 
-@pytest.mark.parametrize("note", [[500, 500, 0], [0, 100, 0], [900, 900, 4], [-5, -5, 1]])
+@pytest.mark.parametrize(
+    "note", [[500, 500, 0], [0, 100, 0], [99, 99, 0], [801, 801, 0], [900, 900, 4], [-5, -5, 1]]
+)
 def test_an_impossible_note_is_refused_and_changes_nothing(run, note):
     assert run(
         """(note) => {
@@ -182,11 +215,11 @@ def test_history_and_locks_survive_storing_even_with_stacked_notes(run):
             chart.replace("Regenerate", unpack([[200, 200, 1], [300, 400, 2]]));
             const again = new ChartDocument(4, []);
             again.restore(JSON.parse(JSON.stringify(chart.store(100))));
-            const states = [packWithLocks(again.notes)];
+            const states = [packWhole(again.notes)];
             while (again.undo());
-            states.push(packWithLocks(again.notes));
+            states.push(packWhole(again.notes));
             while (again.redo());
-            return [...states, packWithLocks(again.notes)];
+            return [...states, packWhole(again.notes)];
         }""",
         stacked,
     ) == [[[200, 200, 1, 1], [300, 400, 2]], stacked, [[200, 200, 1, 1], [300, 400, 2]]]

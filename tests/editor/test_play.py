@@ -3,20 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.editor.browser import at, notes_in
+from tests.editor.browser import SPY, at, notes_in
 from tests.helpers import HUMAN_CHART, make_mapset
-
-# Notes when the song's first sample is due at the speakers, whatever the page's own clock says.
-SPY = """
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (when = 0, offset = 0) {
-  const rate = this.playbackRate.value;
-  const zero = when - offset / rate;
-  if (this.buffer.duration > 1) window.song = { context: this.context, rate, zero };
-  else (window.clicks ??= []).push(when);
-  return start.call(this, when, offset);
-};
-"""
 
 # Each event has its exact moment as its stamp and is sent early, so load changes nothing.
 PERFORM = """async (events) => {
@@ -97,3 +85,11 @@ def test_hit_sounds_fall_on_the_notes(editor, served, chart, slower):
     times = editor.page.evaluate("clicks.map((when) => (when - song.zero) * song.rate * 1000)")
     assert editor.page.evaluate("song.rate") == [1, 0.75][slower]
     assert {round(time, 1) for time in times} <= {note[0] for note in notes_in(chart)}
+
+
+def test_a_section_that_was_just_selected_is_what_gets_played(editor, served, chart):
+    open_with_song(editor, served, chart)
+    editor.drag(editor.point(4, at(2), 1, at(4)), editor.point(4, at(2), 1, at(5)))
+    notes = [note for note in notes_in(chart) if at(4) <= note[0] < at(5)]
+    counts, _ = perform(editor, notes, [0] * len(notes), ["KeyD", "KeyF", "KeyJ", "KeyK"])
+    assert (sum(counts[:5]), counts[5]) == (3, 0)

@@ -2,20 +2,54 @@
 
 import { starting } from "../model/notes.js";
 
+/** @import { Note } from "../model/notes.js" */
+
+/** @typedef {(from: number, to: number) => {time: number, isBar?: boolean}[]} Clicks */
+/**
+ * @typedef {object} Run
+ * @property {number} from The chart time that it began from.
+ * @property {number} at When it began, on the audio clock.
+ * @property {AudioBufferSourceNode | null} source
+ * @property {GainNode} output Of its clicks.
+ * @property {Clicks} clicks
+ * @property {number} bookedTo
+ * @property {number} timer
+ */
+
 const START_DELAY_S = 0.06; // so that the song starts on the very sample it was booked for
 const LOOKAHEAD_MS = 200;
 const BOOKING_INTERVAL_MS = 40;
 const CLOCK_JUMP_MS = 25; // more than this is a dropout, not jitter
 const CLOCK_SMOOTHING = 0.05;
+const BAR_PITCH = 1.5;
 
+/** @type {AudioContext | null} */
 let shared = null;
-const audioContext = () => (shared ??= new AudioContext({ latencyHint: "interactive" }));
 
+function audioContext() {
+  shared ??= new AudioContext({ latencyHint: "interactive" });
+  return shared;
+}
+
+/**
+ * A click for each row of the notes that start between two times.
+ * @param {Note[]} notes
+ * @param {number} from
+ * @param {number} to
+ */
+export const rowsOf = (notes, from, to) =>
+  [...new Set(starting(notes, from, to).map((note) => note.start))].map((time) => ({ time }));
+
+/** @param {AudioContext} context */
 function makeClick(context) {
   const buffer = context.createBuffer(1, context.sampleRate * 0.06, context.sampleRate);
   buffer.copyToChannel(
     Float32Array.from({ length: buffer.length }, (_, index) => {
       const seconds = index / context.sampleRate;
+      /**
+       * @param {number} hertz
+       * @param {number} decay
+       */
       const tone = (hertz, decay) =>
         Math.sin(2 * Math.PI * hertz * seconds) * Math.exp(-seconds / decay);
       return 0.45 * tone(1900, 0.008) + 0.25 * tone(3700, 0.004) + 0.3 * tone(620, 0.012);
@@ -26,15 +60,18 @@ function makeClick(context) {
 }
 
 export class Transport {
-  song = null; // an AudioBuffer in chart time
+  /** @type {AudioBuffer | null} In chart time. */
+  song = null;
   rate = 1;
   #context = audioContext();
   #click = makeClick(this.#context);
   #music = new GainNode(this.#context);
   #hits = new GainNode(this.#context);
   #position = 0;
-  #run = null; // while playing: {from, at, source, clicks, bookedTo, timer, notes}
-  #skew = null; // the page's clock less the speakers'
+  /** @type {Run | null} */
+  #run = null;
+  /** @type {number | null} The page's clock less the speakers'. */
+  #skew = null;
 
   constructor() {
     this.#music.connect(this.#context.destination);
@@ -49,11 +86,17 @@ export class Transport {
     return (this.song?.duration ?? 0) * 1000;
   }
 
+  /** @param {ArrayBuffer} bytes */
   async load(bytes) {
     this.song = await this.#context.decodeAudioData(bytes);
     this.seek(this.time());
+    return this.song;
   }
 
+  /**
+   * @param {number} music
+   * @param {number} hits
+   */
   setVolumes(music, hits) {
     this.#music.gain.value = music;
     this.#hits.gain.value = hits;
@@ -63,34 +106,28 @@ export class Transport {
   time(moment = performance.now()) {
     if (!this.#run) return this.#position;
     const { from, at } = this.#run;
-    const { contextTime, performanceTime } = this.#context.getOutputTimestamp();
+    const { contextTime, performanceTime = 0 } = this.#context.getOutputTimestamp();
     if (this.#context.state !== "running" || !contextTime) return from;
     // The audio clock moves in blocks; the page's clock fills in between them.
     const skew = performanceTime - contextTime * 1000;
-    const jumped = this.#skew === null || Math.abs(skew - this.#skew) > CLOCK_JUMP_MS;
-    this.#skew = jumped ? skew : this.#skew + (skew - this.#skew) * CLOCK_SMOOTHING;
+    const last = this.#skew ?? skew;
+    const jumped = Math.abs(skew - last) > CLOCK_JUMP_MS;
+    this.#skew = jumped ? skew : last + (skew - last) * CLOCK_SMOOTHING;
     return from + Math.max(0, moment - this.#skew - at * 1000) * this.rate;
   }
 
-  /** `notes` returns the notes to sound; it is asked as the song goes, so edits are heard. */
-  play(notes) {
+  /** @param {Clicks} clicks Asked as the song goes, so that edits are heard. */
+  play(clicks) {
     this.pause();
     this.#context.resume();
     this.#skew = null;
     const from = this.#position;
     const at = this.#context.currentTime + START_DELAY_S;
-    const clicks = new GainNode(this.#context);
-    clicks.connect(this.#hits);
+    const output = new GainNode(this.#context);
+    output.connect(this.#hits);
     const timer = setInterval(() => this.#bookClicks(), BOOKING_INTERVAL_MS);
-    this.#run = {
-      from,
-      at,
-      clicks,
-      timer,
-      notes,
-      bookedTo: from,
-      source: this.#startSong(from, at),
-    };
+    const source = this.#startSong(from, at);
+    this.#run = { from, at, source, output, clicks, bookedTo: from, timer };
     this.#bookClicks();
   }
 
@@ -99,16 +136,17 @@ export class Transport {
     this.#position = this.time();
     clearInterval(this.#run.timer);
     this.#run.source?.stop();
-    this.#run.clicks.disconnect();
+    this.#run.output.disconnect();
     this.#run = null;
   }
 
+  /** @param {number} time */
   seek(time, rate = this.rate) {
-    const notes = this.#run?.notes;
+    const clicks = this.#run?.clicks;
     this.pause();
     this.#position = time;
     this.rate = rate;
-    if (notes) this.play(notes);
+    if (clicks) this.play(clicks);
   }
 
   /** Sounds one hit now. */
@@ -122,6 +160,10 @@ export class Transport {
     this.#hits.disconnect();
   }
 
+  /**
+   * @param {number} from
+   * @param {number} at
+   */
   #startSong(from, at) {
     if (!this.song) return null;
     const source = new AudioBufferSourceNode(this.#context, {
@@ -134,19 +176,24 @@ export class Transport {
     return source;
   }
 
-  #sound(output, when) {
-    const source = new AudioBufferSourceNode(this.#context, { buffer: this.#click });
+  /**
+   * @param {AudioNode} output
+   * @param {number} when
+   */
+  #sound(output, when, playbackRate = 1) {
+    const source = new AudioBufferSourceNode(this.#context, { buffer: this.#click, playbackRate });
     source.connect(output);
     source.start(when);
   }
 
   #bookClicks() {
     const run = this.#run;
+    if (!run) return;
     const now = run.from + (this.#context.currentTime - run.at) * 1000 * this.rate;
     const until = now + LOOKAHEAD_MS * this.rate;
-    const due = starting(run.notes(), Math.max(run.bookedTo, now), until);
-    for (const time of new Set(due.map((note) => note.start))) {
-      this.#sound(run.clicks, run.at + (time - run.from) / 1000 / this.rate);
+    for (const { time, isBar } of run.clicks(Math.max(run.bookedTo, now), until)) {
+      const when = run.at + (time - run.from) / 1000 / this.rate;
+      this.#sound(run.output, when, isBar ? BAR_PITCH : 1);
     }
     run.bookedTo = until;
   }

@@ -4,7 +4,10 @@ const BIN_MS = 2;
 const BASS_HERTZ = 180;
 
 export class Waveform {
-  /** `peaks` holds the loudest sample of each bin and `bass` its lows, where 1 is the song's top. */
+  /**
+   * `peaks` holds the loudest sample of each bin and `bass` its lows, where 1 is the song's top.
+   * @param {AudioBuffer} buffer
+   */
   constructor(buffer) {
     const left = buffer.getChannelData(0);
     const right = buffer.getChannelData(buffer.numberOfChannels > 1 ? 1 : 0);
@@ -31,7 +34,12 @@ export class Waveform {
     this.bass = bass.map((value) => value / top);
   }
 
-  /** The mean of `peaks` or `bass` between two chart times. */
+  /**
+   * The mean of `peaks` or `bass` between two chart times.
+   * @param {Float32Array} band
+   * @param {number} from
+   * @param {number} to
+   */
   level(band, from, to) {
     const first = Math.floor(from / BIN_MS);
     const last = Math.max(first + 1, Math.floor(to / BIN_MS));

@@ -8,22 +8,37 @@ import { preferences, setPreferences } from "../model/preferences.js";
 import { clamp } from "../model/timing.js";
 import { h } from "../ui/dom.js";
 
+/** @import { Point } from "../draw/surface.js" */
+/** @import { Note } from "../model/notes.js" */
+/** @import { Session } from "../model/session.js" */
+
+/** @typedef {ReturnType<Field["locate"]>} Spot */
+/** @typedef {{move: (at: Spot) => void, end: (dragged: boolean) => unknown}} Gesture */
+
 const DRAG_PX = 4; // less than this is a click
 const EDGE_PX = 6;
 const SCROLL_MARGIN_PX = 30;
 const WHEEL_NOTCH = 100;
 
+/**
+ * @param {Session} session
+ * @param {number} factor
+ */
 export function zoomBy(session, factor) {
   setPreferences({ zoom: clamp(preferences.zoom * factor, 0.03, 2) });
   session.changed("view");
 }
 
-/** Each gesture is {move(point), end(dragged)}, made when the button goes down. */
 export class Field {
+  /** @type {(Gesture & {origin: Point, dragged: boolean}) | null} From the button's going down. */
   #gesture = null;
-  #pointer = null;
+  #pointer = { x: 0, y: 0 };
   #wheel = 0;
 
+  /**
+   * @param {Session} session
+   * @param {AbortSignal} signal
+   */
   constructor(session, signal) {
     this.session = session;
     this.canvas = h("canvas.field-canvas", {
@@ -38,8 +53,10 @@ export class Field {
     });
     this.canvas.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
     this.surface = new Surface(this.canvas, (context, width) => this.#paint(context, width));
-    const topics = ["notes", "selection", "proposal", "analysis", "view", "sketch"];
-    session.watch(topics, () => this.surface.invalidate());
+    const repaint = () => this.surface.invalidate();
+    session.watch(["notes", "selection", "proposal", "analysis", "view", "sketch"], repaint);
+    // A gesture holds the notes that it began on, which an undo or another tab may take away.
+    session.listen(["notes", "proposal"], () => this.#abandon());
     signal.addEventListener("abort", () => this.surface.close());
   }
 
@@ -47,6 +64,10 @@ export class Field {
     return layOutField(this.session, this.surface.width, this.surface.height);
   }
 
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {number} width
+   */
   #paint(context, width) {
     const { session } = this;
     if (session.testing) return;
@@ -65,15 +86,19 @@ export class Field {
     this.session.seek(
       this.session.transport.time() - (clamp(beyond, -80, 80) * 0.4) / preferences.zoom,
     );
-    this.#gesture.move(this.#locate(this.#pointer));
+    this.#gesture?.move(this.locate(this.#pointer));
   }
 
-  /** What is at a pixel: the lane, the time, the nearest tick, and a note or its tail. */
-  #locate({ x, y }) {
+  /**
+   * What is at a pixel: the lane, the time, the nearest tick, and a note or its tail.
+   * @param {Point} point
+   */
+  locate({ x, y }) {
     const lanes = this.lanes;
     const { document, timing, length } = this.session;
     const [lane, time] = [lanes.laneAt(x), lanes.timeAt(y)];
     const reach = (lanes.noteHeight / 2 + 1) / lanes.scale;
+    /** @param {Note} note */
     const distance = (note) => Math.max(note.start - time, time - note.end, 0);
     const [note] = touching(document.notes, time - reach, time + reach)
       .filter((each) => each.lane === lane)
@@ -84,9 +109,10 @@ export class Field {
     return { lane, time, tick, note, onTail, inLanes: lane >= 0 && lane < lanes.keys };
   }
 
+  /** @param {PointerEvent} event */
   #down(event) {
     this.#pointer = this.surface.point(event);
-    const at = this.#locate(this.#pointer);
+    const at = this.locate(this.#pointer);
     const editing = this.session.tool === "notes" && at.inLanes;
     if (event.button === 2 && editing && at.note) {
       this.session.edit(
@@ -105,13 +131,15 @@ export class Field {
     this.canvas.setPointerCapture(event.pointerId);
   }
 
+  /** @param {MouseEvent} event */
   #move(event) {
-    const point = (this.#pointer = this.surface.point(event));
+    const point = this.surface.point(event);
+    this.#pointer = point;
     const gesture = this.#gesture;
-    if (!gesture) return this.#hover(this.#locate(point));
+    if (!gesture) return this.#hover(this.locate(point));
     gesture.dragged ||=
       Math.hypot(point.x - gesture.origin.x, point.y - gesture.origin.y) > DRAG_PX;
-    if (gesture.dragged) gesture.move(this.#locate(point));
+    if (gesture.dragged) gesture.move(this.locate(point));
   }
 
   #up() {
@@ -125,6 +153,7 @@ export class Field {
     this.session.update({ sketch: null }, "sketch");
   }
 
+  /** @param {Spot} at */
   #hover(at) {
     const { tool, candidates, job } = this.session;
     const editing = tool === "notes" && at.inLanes && !candidates && !job;
@@ -134,10 +163,15 @@ export class Field {
     else if (this.session.sketch) this.#abandon();
   }
 
+  /**
+   * @param {Note[]} removed
+   * @param {Note[]} added
+   */
   #sketch(removed, added, alpha = 0.85) {
     this.session.update({ sketch: { removed: new Set(removed), added, alpha } }, "sketch");
   }
 
+  /** @param {number} time */
   #sectionEdge(time) {
     return (
       this.session.range?.findIndex((edge) => Math.abs(edge - time) * preferences.zoom < EDGE_PX) ??
@@ -145,15 +179,21 @@ export class Field {
     );
   }
 
+  /**
+   * @param {Spot} from
+   * @param {PointerEvent} event
+   * @returns {Gesture}
+   */
   #selectSection(from, event) {
     const { session } = this;
     const edge = this.#sectionEdge(from.time);
-    const anchor = edge < 0 ? from.tick : session.range[1 - edge];
-    const every = [...Array(session.chart.keys).keys()];
+    const anchor = session.range?.[1 - edge] ?? from.tick;
+    const every = session.everyLane;
+    /** @param {Spot} at */
     const lanesTo = (at) => {
-      if (edge >= 0) return session.lanes;
+      if (edge >= 0 || !event.shiftKey) return session.lanes;
       const [a, b] = [from, at].map(({ lane }) => clamp(lane, 0, every.length - 1));
-      return new Set(event.shiftKey ? every.slice(Math.min(a, b), Math.max(a, b) + 1) : every);
+      return new Set(every.slice(Math.min(a, b), Math.max(a, b) + 1));
     };
     return {
       move: (at) => session.selectRange(anchor, at.tick, lanesTo(at)),
@@ -161,29 +201,51 @@ export class Field {
     };
   }
 
+  /**
+   * @param {Note | undefined} note
+   * @param {MouseEvent} event
+   */
   #clickOn(note, { ctrlKey, metaKey }) {
     const selected = new Set(ctrlKey || metaKey ? this.session.selected : []);
     if (note && !selected.delete(note)) selected.add(note);
     this.session.selectNotes(selected);
   }
 
-  /** A gesture that swaps `removed` for what `shape(point)` makes of the pointer's place. */
+  /**
+   * Swaps `removed` for what `shape` makes of the pointer's place.
+   * @param {string} label
+   * @param {Note[]} removed
+   * @param {Note[]} added
+   * @param {(at: Spot) => Note[]} shape
+   * @returns {Gesture}
+   */
   #reshape(label, removed, added, shape) {
     return {
-      move: (at) => this.#sketch(removed, (added = shape(at))),
+      move: (at) => {
+        added = shape(at);
+        this.#sketch(removed, added);
+      },
       end: () => sameChart(removed, added) || this.session.edit(label, removed, added),
     };
   }
 
+  /** @param {Spot} from */
   #add({ lane, tick }) {
+    /** @param {Spot} at */
     const shape = (at) => [newNote(lane, Math.min(tick, at.tick), Math.max(tick, at.tick))];
     return this.#reshape("Add", [], [newNote(lane, tick)], shape);
   }
 
+  /** @param {Note} note */
   #stretch(note) {
     return this.#reshape("Stretch", [note], [note], (at) => [stretched(note, at.tick)]);
   }
 
+  /**
+   * @param {Spot} from
+   * @param {PointerEvent} event
+   * @returns {Gesture}
+   */
   #drag(from, event) {
     const { selected, timing } = this.session;
     const notes = selected.has(from.note) ? [...selected] : [from.note];
@@ -191,19 +253,15 @@ export class Field {
       const travel = at.time - from.time;
       // A sideways drag leaves the time alone, even for a note that is off the chosen snap.
       const level = Math.abs(travel) * preferences.zoom < 2 * DRAG_PX;
-      const shift = level
-        ? 0
-        : timing.snap(from.note.start + travel, preferences.snap) - from.note.start;
-      return moved(
-        timing,
-        notes,
-        clamp(at.lane, 0, this.session.chart.keys - 1) - from.lane,
-        shift,
-      );
+      const { start } = from.note;
+      const to = level ? start : timing.snap(start + travel, preferences.snap);
+      const lanes = clamp(at.lane, 0, this.session.chart.keys - 1) - from.lane;
+      return moved(timing, notes, lanes, start, to);
     });
-    return { move, end: (dragged) => (dragged ? end() : this.#clickOn(from.note, event)) };
+    return { move, end: (dragged) => (dragged ? end(dragged) : this.#clickOn(from.note, event)) };
   }
 
+  /** @param {WheelEvent} event */
   #onWheel(event) {
     event.preventDefault();
     const { session } = this;

@@ -1,115 +1,184 @@
 // Asks the daemon for new notes, and handles the candidates that come back.
 
-import { daemon } from "../daemon/connection.js";
+import { jobs } from "../daemon/jobs.js";
 import { Refused } from "../model/document.js";
-import { pack, patched, starting, without } from "../model/notes.js";
+import { strokesOf } from "../model/drawing.js";
+import { fingerprint, notesOf, patched, starting, without } from "../model/notes.js";
+import { goTo } from "../routes.js";
 import { toast } from "../ui/toasts.js";
-import { notesOf } from "./file.js";
+import { onPage } from "./file.js";
+
+/** @import { Rewritten } from "protocol" */
+/** @import { Params } from "../daemon/connection.js" */
+/** @import { Job } from "../daemon/jobs.js" */
+/** @import { Look } from "../library/look-form.js" */
+/** @import { Note } from "../model/notes.js" */
+/** @import { Session } from "../model/session.js" */
+/** @import { Pair } from "../model/timing.js" */
 
 const CANDIDATES = 3;
+const FOLLOW_CURVES = "Follow curves";
 
-/** Runs a job on the chart as it is on the page. Editing waits meanwhile. */
-export function runOnNotes(session, method, params) {
+/** @param {Session} session */
+function checkIdle(session) {
   if (session.job) throw new Refused("Lanesmith is still working on the last request.");
-  const chart = { beatmap: session.chart.path, notes: pack(session.document.notes) };
-  return daemon.run(method, { ...chart, ...params }, (job) => session.update({ job }, "proposal"));
 }
 
-async function propose(session, label, method, params, range = null) {
-  const { notes } = session.document;
-  const locked = notes.filter((note) => note.locked).map((note) => [note.start, note.lane]);
-  const result = await runOnNotes(session, method, { ...params, locked, candidates: CANDIDATES });
-  const list = result.candidates.map((candidate) => {
-    const proposed = notesOf(candidate.notes);
-    const added = without(proposed, notes);
-    const removed = without(notes, proposed);
-    // Built on the chart's own notes, so that the locks show.
-    return { ...candidate, added, removed, notes: patched(notes, removed, added) };
-  });
-  if (list.every(({ added, removed }) => !added.length && !removed.length)) {
-    throw new Refused(
-      result.remarks[0] ??
-        list[0]?.remarks[0] ??
-        "Nothing came out different. Try a longer section, or unlock some notes.",
-    );
-  }
-  const ranges = [range ?? spanOf(list.flatMap(({ added, removed }) => [...added, ...removed]))];
-  const stars = session.candidates?.stars ?? session.analysis.stars; // the original's
-  session.update(
-    { candidates: { label, ranges, list, stars, shown: 0 }, sketch: null, drawing: false },
-    "proposal",
-    "curves",
-  );
-  const [start, end] = ranges[0];
-  const now = session.transport.time();
-  if (now < start || now >= end) session.seek(start);
+/**
+ * Starts a job on the chart as it is on the page. Editing waits meanwhile.
+ * @template {"translate" | "regenerate_section" | "complete"} M
+ * @param {Session} session
+ * @param {string} action
+ * @param {M} method
+ * @param {Omit<Params<M>, "beatmap">} params
+ */
+export function startOnNotes(session, action, method, params) {
+  checkIdle(session);
+  const { title, version, path } = session.chart;
+  const request = /** @type {Params<M>} */ ({ ...onPage(session), ...params });
+  const about = { place: path, action, notes: fingerprint(session.document.notes) };
+  return jobs.start(method, request, `${action}: ${title} [${version}]`, about);
 }
 
-function spanOf(notes) {
-  const starts = notes.map((note) => note.start).sort((a, b) => a - b);
-  return [starts[0], starts.at(-1) + 1];
-}
+/** @param {Session} session */
+const takeFields = (session) => ({
+  candidates: CANDIDATES,
+  lanes: session.lanes.size < session.chart.keys ? [...session.lanes] : null,
+  locked: session.document.notes
+    .filter((note) => note.locked)
+    .map((note) => /** @type {Pair} */ ([note.start, note.lane])),
+});
 
-const chosenLanes = (session) =>
-  session.lanes.size < session.chart.keys ? [...session.lanes] : null;
-
-/** `look(span)` gives the style fields. */
+/**
+ * @param {Session} session
+ * @param {Look} look
+ */
 export function regenerate(session, look, harder = 0) {
   if (!session.range)
     throw new Refused("Select a section first: drag over the lanes, or press Shift+↑.");
   const [start_ms, end_ms] = session.range;
-  const params = { start_ms, end_ms, harder, lanes: chosenLanes(session), ...look(session.range) };
-  return propose(session, "Regenerate", "regenerate_section", params, session.range);
+  const params = { start_ms, end_ms, harder, ...look(session.range), ...takeFields(session) };
+  return startOnNotes(session, "Regenerate", "regenerate_section", params);
 }
 
-/** Rewrites the bars that have been drawn over. */
+/**
+ * Rewrites the bars that have been drawn over, and none between them.
+ * @param {Session} session
+ */
 export function followCurves(session) {
-  const times = Object.values(session.drawnCurves).flatMap((points) => [
-    points[0][0],
-    points.at(-1)[0],
-  ]);
-  if (!times.length) throw new Refused("Draw on the curve first.");
-  const edges = session.barEdges.map(Math.floor);
-  const range = [
-    edges[session.barAt(Math.min(...times))],
-    edges[session.barAt(Math.max(...times)) + 1],
-  ];
-  const params = {
-    start_ms: range[0],
-    end_ms: range[1],
-    lanes: chosenLanes(session),
-    curves: session.drawnCurves,
-  };
-  return propose(session, "Follow curves", "regenerate_section", params, range);
+  const strokes = strokesOf(session.drawing);
+  if (!strokes.length) throw new Refused("Draw on the curve first.");
+  const start_ms = Math.min(...strokes.map((stroke) => stroke.start_ms));
+  const end_ms = Math.max(...strokes.map((stroke) => stroke.end_ms));
+  const params = { start_ms, end_ms, strokes, ...takeFields(session) };
+  return startOnNotes(session, FOLLOW_CURVES, "regenerate_section", params);
 }
 
-export function complete(session, look, params) {
-  return propose(session, "Complete", "complete", {
-    ...params,
-    ...look([params.from_ms ?? 0, session.length]),
+/**
+ * @param {Session} session
+ * @param {Look} look
+ * @param {Pick<Params<"complete">, "from_ms" | "keep_lanes" | "stars">} part
+ */
+export function complete(session, look, part) {
+  const params = { ...part, ...look([part.from_ms ?? 0, session.length]), ...takeFields(session) };
+  return startOnNotes(session, "Complete", "complete", params);
+}
+
+/**
+ * Keeps the session in step with its chart's jobs, also those that an earlier page began.
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
+export function followJobs(session, signal) {
+  const watched = new Set(); // seen running, and so ours even if the chart's path has changed
+  const answered = new Set();
+  /** @param {Job} job */
+  const isOurs = (job) => job.about?.place === session.chart.path || watched.has(job.id);
+
+  async function follow() {
+    const ours = jobs.list.filter((job) => isOurs(job) && !answered.has(job.id));
+    const job = ours.find((each) => !each.answer) ?? null;
+    if (job) watched.add(job.id);
+    if (job || session.job) session.update({ job }, "proposal");
+    for (const ended of ours) {
+      if (!ended.answer) continue;
+      answered.add(ended.id);
+      const { takes, made } = ended.answer;
+      if (takes) offer(session, ended, takes);
+      if (made && watched.has(ended.id) && !document.hidden)
+        goTo({ chart: made.difficulties[0].path });
+    }
+  }
+
+  jobs.showElsewhere((job) => isOurs(job) && (!job.answer || Boolean(job.answer.takes)), signal);
+  jobs.watch(follow, signal);
+}
+
+/**
+ * @param {Session} session
+ * @param {Job} job
+ * @param {Rewritten} result
+ */
+function offer(session, job, result) {
+  const { notes } = session.document;
+  const list = result.candidates.map((candidate) => {
+    const proposed = notesOf(candidate.notes);
+    // Built on the chart's own notes, so that those which stay keep their locks and sounds.
+    const own = patched(notes, without(notes, proposed), without(proposed, notes));
+    return { ...candidate, notes: own, remarks: [...result.remarks, ...candidate.remarks] };
   });
+  const before = fingerprint(notes);
+  const isStale = job.about?.notes !== before;
+  if (isStale || list.every((take) => fingerprint(take.notes) === before)) {
+    job.dismiss();
+    const same = "Nothing came out different. Try a longer section, or unlock some notes.";
+    const stale = "The notes have changed since those takes were asked for. Ask again.";
+    return toast(isStale ? stale : (list[0]?.remarks[0] ?? same), "warning");
+  }
+  const { ranges, section_stars: stars } = result;
+  const candidates = { job, ranges, list, stars, shown: 0 };
+  session.update({ candidates, sketch: null, pen: null }, "proposal", "curves");
+  const now = session.transport.time();
+  if (session.testing || ranges.some(([start, end]) => start <= now && now < end)) return;
+  session.seek(ranges[0][0]);
 }
 
-/** -1 is the original. */
+/**
+ * -1 is the original.
+ * @param {Session} session
+ * @param {number} index
+ */
 export function showCandidate(session, index) {
+  if (!session.candidates) return;
   const count = session.candidates.list.length + 1;
   session.candidates.shown = ((index + 1 + count) % count) - 1;
   session.changed("proposal");
 }
 
+/** @param {Session} session */
 export function keepCandidate(session) {
-  if (session.job) throw new Refused("Lanesmith is still working on the last request.");
-  const { label, shown } = session.candidates;
+  session.takeUpDraft();
+  if (!session.candidates) return;
+  checkIdle(session);
+  const { job, shown } = session.candidates;
   const notes = session.shownNotes;
-  session.update({ candidates: null, drawnCurves: {} });
-  session.replace(label, notes);
-  session.changed("proposal", "curves");
-  if (shown >= 0) toast("Kept. Ctrl+Z takes it back.");
+  discardCandidates(session);
+  if (shown < 0) return;
+  const action = job.about?.action ?? "";
+  if (action === FOLLOW_CURVES) session.update({ drawing: {} }, "curves");
+  session.replace(action, notes);
+  toast("Kept. Ctrl+Z takes it back.");
 }
 
+/** @param {Session} session */
 export function discardCandidates(session) {
+  session.candidates?.job.dismiss();
   session.update({ candidates: null }, "proposal");
 }
 
+/**
+ * @param {Note[]} notes
+ * @param {Pair[]} ranges
+ */
 export const countIn = (notes, ranges) =>
   ranges.reduce((sum, range) => sum + starting(notes, ...range).length, 0);

@@ -3,14 +3,27 @@
 import * as edits from "../model/edits.js";
 import { lastEnd } from "../model/notes.js";
 import { preferences } from "../model/preferences.js";
-import { DIVISORS, clamp } from "../model/timing.js";
+import { clamp, DIVISORS } from "../model/timing.js";
 import { openDialog } from "../ui/controls.js";
 import { h, isForControl } from "../ui/dom.js";
 import { zoomBy } from "./field.js";
 import { chooseTool, setSnap } from "./inspector.js";
 import { discardCandidates, followCurves, keepCandidate, showCandidate } from "./rewriting.js";
-import { RATES, setRate, toggleDrawing, togglePlaying } from "./timeline.js";
+import { RATES, setRate, togglePen, togglePlaying } from "./timeline.js";
 
+/** @import { Session } from "../model/session.js" */
+
+/**
+ * @typedef {object} Actions What the keys and the header's buttons ask of the view.
+ * @property {() => unknown} save
+ * @property {() => unknown} exportOsz
+ * @property {(direction: "undo" | "redo") => void} travel
+ * @property {(direction: number) => unknown} regenerate
+ * @property {() => void} testPlay
+ * @property {() => void} focusField
+ */
+
+/** @type {Record<string, string>} */
 const GLYPHS = {
   ArrowUp: "↑",
   ArrowDown: "↓",
@@ -21,6 +34,7 @@ const GLYPHS = {
 };
 const DIGITS = [..."123456789"];
 
+/** @param {KeyboardEvent} event */
 function nameOf(event) {
   // By position, since Shift and some layouts put other signs on the digit keys.
   const digit = /^Digit([1-9])$/.exec(event.code)?.[1];
@@ -35,29 +49,44 @@ function nameOf(event) {
   return `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${key}`;
 }
 
+/**
+ * @param {number[]} values
+ * @param {number} value
+ * @param {number} step
+ */
 const neighbour = (values, value, step) =>
   values[clamp(values.indexOf(value) + step, 0, values.length - 1)];
 
-/** Groups of [keys, what they do, action]. The action gets the key's place in its list. */
+/**
+ * By group. An action gets the key's place in its list.
+ * @param {Session} session
+ * @param {Actions} actions
+ * @returns {Record<string, [keys: string[], text: string, action: (at: number) => unknown][]>}
+ */
 function table(session, actions) {
   const { transport, timing } = session;
+  /** @param {number} at */
   const sign = (at) => (at ? -1 : 1);
+  /** @param {number} at */
   const tick = (at) => timing.step(transport.time(), preferences.snap, sign(at));
+  /** @param {number} at */
   const bar = (at) =>
     timing.step(transport.time(), 1, sign(at) * timing.redAt(transport.time()).meter);
+  /** @param {number} time */
   const extendTo = (time) => {
     session.checkEditable();
     const now = transport.time();
-    const moving = session.range?.indexOf(now) ?? -1;
-    const anchor = moving < 0 ? timing.snap(now, preferences.snap) : session.range[1 - moving];
+    const moving = session.range?.indexOf(session.edgeAt(now)) ?? -1;
+    const anchor = session.range?.[1 - moving] ?? timing.snap(now, preferences.snap);
     session.seek(time);
     session.selectRange(Math.max(0, anchor), Math.round(transport.time()));
   };
-  const escape = () => {
-    if (session.job) session.job.cancel();
+  const backOut = () => {
+    if (session.job) session.job.dismiss();
     else if (session.candidates) discardCandidates(session);
-    else if (session.drawing) toggleDrawing(session);
-    else session.selectRange(0, 0, new Set(Array(session.chart.keys).keys()));
+    else if (session.pen) togglePen(session, session.pen);
+    else if (session.range || session.selected.size) session.selectNotes([]);
+    else session.selectRange(0, 0, new Set(session.everyLane));
     actions.focusField();
   };
   return {
@@ -77,7 +106,7 @@ function table(session, actions) {
         "Faster, or slower",
         (at) => setRate(session, neighbour(RATES, transport.rate, sign(at))),
       ],
-      [["T"], "Test-play from here", actions.testPlay],
+      [["T"], "Test-play the section, or from here", actions.testPlay],
     ],
     Sections: [
       [["Shift+↑", "Shift+↓"], "Select by snaps", (at) => extendTo(tick(at))],
@@ -93,12 +122,13 @@ function table(session, actions) {
         "Flip between candidates",
         (at) => session.candidates && showCandidate(session, session.candidates.shown + sign(at)),
       ],
-      [["Enter"], "Keep the one shown", () => session.candidates && keepCandidate(session)],
-      [["Esc"], "Cancel, discard or deselect", escape],
+      [["Enter"], "Keep the one shown", () => keepCandidate(session)],
+      [["Esc"], "Cancel, discard or deselect", backOut],
+      [["X"], "Erase drawn curves", () => togglePen(session, "erase")],
       [
         ["D", "F"],
         "Draw a curve, and follow it",
-        (at) => (at ? followCurves(session) : toggleDrawing(session)),
+        (at) => (at ? followCurves(session) : togglePen(session, "draw")),
       ],
     ],
     Notes: [
@@ -141,10 +171,16 @@ function table(session, actions) {
   };
 }
 
+/**
+ * @param {Session} session
+ * @param {Actions} actions
+ */
 export function showShortcuts(session, actions) {
+  /** @param {string} key */
   const kbd = (key) => h("kbd", {}, key);
+  /** @param {string[]} keys */
   const keysOf = (keys) =>
-    keys.length > 3 ? [kbd(keys[0]), "…", kbd(keys.at(-1))] : keys.map(kbd);
+    keys.length > 3 ? [kbd(keys[0]), "…", kbd(keys[keys.length - 1])] : keys.map(kbd);
   const groups = Object.entries(table(session, actions)).map(([name, rows]) =>
     h(
       "section",
@@ -156,13 +192,19 @@ export function showShortcuts(session, actions) {
   openDialog("Keys", h(".shortcuts", {}, groups));
 }
 
+/**
+ * @param {Session} session
+ * @param {Actions} actions
+ * @param {AbortSignal} signal
+ */
 export function listenForShortcuts(session, actions, signal) {
   const rows = Object.values(table(session, actions)).flat();
+  /** @param {KeyboardEvent} event */
   const onKey = (event) => {
     if (session.testing || !event.key || isForControl(event)) return;
     const name = nameOf(event);
     const [keys, , action] = rows.find(([each]) => each.includes(name)) ?? [];
-    if (!action) return;
+    if (!keys || !action) return;
     event.preventDefault();
     action(keys.indexOf(name));
   };

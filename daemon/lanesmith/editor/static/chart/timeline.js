@@ -1,61 +1,103 @@
 // The bottom of the editor: playback controls, and the whole-song overview with its curves.
 
-import { OverviewScale, drawOverview } from "../draw/overview.js";
+import { rowsOf } from "../audio/transport.js";
+import { drawOverview, OverviewScale } from "../draw/overview.js";
 import { Surface } from "../draw/surface.js";
-import { CURVES } from "../model/axes.js";
+import { CHANNELS, CURVES } from "../model/axes.js";
 import { Refused } from "../model/document.js";
+import { erased, strokesOf } from "../model/drawing.js";
 import { preferences, setPreferences } from "../model/preferences.js";
-import { formatTime } from "../model/timing.js";
+import { formatTime, SAME_TIME_MS } from "../model/timing.js";
 import { button, chip, chips, iconButton, openDialog, slider } from "../ui/controls.js";
 import { fill, h, icon } from "../ui/dom.js";
 import { followCurves } from "./rewriting.js";
 
+/** @import { Point } from "../draw/surface.js" */
+/** @import { Channel } from "../model/axes.js" */
+/** @import { Session } from "../model/session.js" */
+/** @import { Pair } from "../model/timing.js" */
+/** @import { Option } from "../ui/controls.js" */
+
 export const RATES = [0.25, 0.5, 0.75, 1];
 const DRAG_PX = 4;
 
+/** @param {Session} session */
 export function togglePlaying(session) {
   const { transport } = session;
   if (transport.playing) transport.pause();
   else {
     if (transport.time() >= session.length) transport.seek(0);
-    transport.play(() => session.shownNotes);
+    session.rangeIsFresh = false;
+    transport.play((from, to) => rowsOf(session.shownNotes, from, to));
   }
   session.changed("view");
 }
 
+/**
+ * @param {Session} session
+ * @param {number} rate
+ */
 export function setRate(session, rate) {
   session.transport.seek(session.transport.time(), rate);
   session.changed("view", "controls");
 }
 
-export const toggleDrawing = (session) => session.update({ drawing: !session.drawing }, "curves");
+/**
+ * @param {Session} session
+ * @param {"draw" | "erase"} pen
+ */
+export const togglePen = (session, pen) =>
+  session.update({ pen: session.pen === pen ? null : pen }, "curves");
 
+/**
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
 function overview(session, signal) {
   const playhead = h(".playhead");
   const canvas = h("canvas", {
     "aria-label": "The whole song, with its difficulty and style curves",
   });
-  let scale = null;
+  let scale = new OverviewScale(session, 0, 0);
+  /** @type {((point: Point) => void) | null} */
   let gesture = null;
   const placePlayhead = () =>
-    scale && playhead.style.setProperty("translate", `${scale.x(session.transport.time())}px`);
+    playhead.style.setProperty("translate", `${scale.x(session.transport.time())}px`);
   const surface = new Surface(canvas, (context, width, height) => {
     scale = new OverviewScale(session, width, height);
     drawOverview(context, session, scale, width, height);
     placePlayhead();
   });
 
+  /** @param {Point} start */
   function draw(start) {
     session.checkEditable();
+    /** @type {(point: Point) => Pair} */
     const valueAt = ({ x, y }) => [scale.timeAt(x), scale.valueAt(session.channel, y)];
-    let last = valueAt(start);
-    const stroke = (point) => session.drawCurve(session.channel, last, (last = valueAt(point)));
-    stroke(start);
-    return stroke;
+    let last = start;
+    /** @param {Point} point */
+    return (point) => {
+      session.drawCurve(session.channel, valueAt(last), valueAt(point));
+      last = point;
+    };
   }
 
-  // A click goes there. A drag along the ruler scrubs, and a drag above it selects whole beats.
+  /** @param {Point} start */
+  function erase(start) {
+    /** @param {Point} point */
+    return ({ x }) => {
+      const [from, to] = [Math.min(start.x, x), Math.max(start.x, x)].map(scale.timeAt, scale);
+      session.update({ drawing: erased(session.drawing, from, to) }, "curves");
+    };
+  }
+
+  /**
+   * A click goes there. A drag along the ruler scrubs, and a drag above it selects whole beats.
+   * @param {Point} start
+   * @returns {(point: Point) => void}
+   */
   function seekOrSelect(start) {
+    /** @param {number} x */
     const beatAt = (x) => Math.max(0, session.timing.snap(scale.timeAt(x), 1));
     session.seek(beatAt(start.x));
     return ({ x }) => {
@@ -65,29 +107,38 @@ function overview(session, signal) {
   }
 
   canvas.onpointerdown = (event) => {
-    if (event.button !== 0) return;
     const point = surface.point(event);
-    gesture = session.drawing && point.y <= scale.floor ? draw(point) : seekOrSelect(point);
+    const pen = event.button === 2 ? "erase" : point.y <= scale.floor && session.pen;
+    if (event.button !== 0 && event.button !== 2) return;
+    gesture = pen ? { draw, erase }[pen](point) : seekOrSelect(point);
+    if (pen) gesture(point);
     canvas.setPointerCapture(event.pointerId);
+    canvas.onlostpointercapture = () => {
+      gesture = null;
+      if (pen) session.keep();
+    };
   };
   canvas.onpointermove = (event) => gesture?.(surface.point(event));
-  canvas.onlostpointercapture = () => (gesture = null);
+  canvas.oncontextmenu = (event) => event.preventDefault();
   session.watch(["selection", "proposal", "analysis", "curves"], () => surface.invalidate());
-  session.watch(["curves"], () => canvas.classList.toggle("drawing", session.drawing));
+  session.watch(["curves"], () => canvas.classList.toggle("drawing", Boolean(session.pen)));
   session.watch(["view"], placePlayhead);
   signal.addEventListener("abort", () => surface.close());
   const element = h(".overview", {}, canvas, playhead);
-  session.watch(["analysis"], () => element.setAttribute("aria-busy", session.loadingSong));
+  session.watch(["analysis"], () => element.setAttribute("aria-busy", String(session.loadingSong)));
   return element;
 }
 
-/** Draws a straight line over the section, for exact values and for the keyboard. */
+/**
+ * Draws a straight line over the section, for exact values and for the keyboard.
+ * @param {Session} session
+ */
 function askForRamp(session) {
   session.checkEditable();
   if (!session.range) throw new Refused("Select the section to ramp over first.");
   const { channel, range } = session;
   const [max, unit, factor] = channel === "stars" ? [10, "stars", 1] : [100, "%", 100];
-  const ends = [range[0] + 1, range[1] - 1];
+  const ends = [range[0] + 2 * SAME_TIME_MS, range[1] - 2 * SAME_TIME_MS];
   const inputs = ends.map((time) => {
     const now = (session.analysis.curves[channel][session.barAt(time)] ?? 0) * factor;
     return h("input", {
@@ -100,10 +151,9 @@ function askForRamp(session) {
     });
   });
   const onsubmit = () => {
-    session.drawCurve(
-      channel,
-      ...ends.map((time, end) => [time, inputs[end].valueAsNumber / factor]),
-    );
+    const [from, to] = inputs.map((input) => input.valueAsNumber / factor);
+    session.drawCurve(channel, [ends[0], from], [ends[1], to]);
+    session.keep();
   };
   const labels = ["From", "To"].map((name, end) =>
     h("label.field", {}, h("span", {}, name), inputs[end], unit),
@@ -118,27 +168,31 @@ function askForRamp(session) {
   inputs[0].select();
 }
 
+/** @param {Session} session */
 function curveControls(session) {
   // The first click brings a curve to the front, and the second hides it.
+  /** @param {Channel} channel */
   const choose = (channel) => {
     const again = channel === session.channel;
     session.shownCurves[again ? "delete" : "add"](channel);
     session.update({ channel: again ? "stars" : channel }, "curves");
   };
-  const options = Object.entries(CURVES).map(([channel, { name, colour, about }]) => [
-    channel,
-    name,
-    { "--colour": colour, title: about },
-  ]);
+  /** @type {Option<Channel>[]} */
+  const options = CHANNELS.map((channel) => {
+    const { name, colour, about } = CURVES[channel];
+    return [channel, name, { "--colour": colour, title: about }];
+  });
   const legend = chips(options, choose);
   legend.classList.add("legend");
-  const pencil = chip([icon("pencil"), "Draw"], false, () => toggleDrawing(session), {
-    title: "Redraw the chosen curve (D)",
-  });
-  const ramp = chip("Ramp…", false, () => askForRamp(session), {
+  /** @type {Option<"draw" | "erase">[]} */
+  const tools = [
+    ["draw", [icon("pencil"), "Draw"], { title: "Redraw the chosen curve (D)" }],
+    ["erase", "Erase", { title: "Rub out what you drew (X, or drag with the right button)" }],
+  ];
+  const pens = chips(tools, (pen) => togglePen(session, pen));
+  const ramp = chip("Ramp…", () => askForRamp(session), {
     title: "A straight line over the section",
   });
-  ramp.removeAttribute("aria-pressed");
   const follow = button(
     ".primary",
     "spark",
@@ -146,25 +200,29 @@ function curveControls(session) {
     () => followCurves(session),
     "Rewrite the bars you drew over (F)",
   );
-  const clear = iconButton("close", "Clear the drawing", () =>
-    session.update({ drawnCurves: {} }, "curves"),
-  );
+  const clear = iconButton("close", "Clear the drawing", () => {
+    session.update({ drawing: {} }, "curves");
+    session.keep();
+  });
   const offer = h(".row.follow", {}, follow, clear);
   session.watch(["curves", "proposal"], () => {
     legend.show((channel) => channel === session.channel);
-    options.forEach(([channel], at) =>
-      legend.children[at].classList.toggle(
-        "shown",
-        channel === "stars" || session.shownCurves.has(channel),
-      ),
-    );
-    pencil.setAttribute("aria-pressed", session.drawing);
-    offer.hidden = Boolean(session.candidates) || !Object.keys(session.drawnCurves).length;
+    for (const [at, channel] of CHANNELS.entries()) {
+      const isShown = channel === "stars" || session.shownCurves.has(channel);
+      legend.children[at].classList.toggle("shown", isShown);
+    }
+    pens.show((pen) => pen === session.pen);
+    offer.hidden = Boolean(session.candidates) || !strokesOf(session.drawing).length;
   });
-  return [legend, pencil, ramp, offer];
+  return [legend, pens, ramp, offer];
 }
 
+/** @param {Session} session */
 export function volumeSliders(session) {
+  /**
+   * @param {string} name
+   * @param {"musicVolume" | "hitVolume"} key
+   */
   const volume = (name, key) =>
     slider(name, {
       min: 0,
@@ -180,23 +238,28 @@ export function volumeSliders(session) {
   return [volume("Music", "musicVolume"), volume("Hit sounds", "hitVolume")];
 }
 
+/**
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
 export function timeline(session, signal) {
   const play = h("button.round", {
     onclick: () => togglePlaying(session),
     title: "Play or pause (Space)",
   });
-  const clock = h("span.clock", { "aria-label": "Playhead" }, "0");
+  const digits = new Text();
+  const clock = h("span.clock", { "aria-label": "Playhead" }, digits);
   const rates = chips(
     RATES.map((rate) => [rate, `${rate}×`]),
     (rate) => setRate(session, rate),
   );
   session.watch(["controls"], () => rates.show((rate) => rate === session.transport.rate));
   session.watch(["view"], () => {
-    clock.firstChild.data = formatTime(session.transport.time());
+    digits.data = formatTime(session.transport.time());
     const next = session.transport.playing ? "Pause" : "Play";
     if (play.ariaLabel === next) return;
     play.ariaLabel = next;
-    fill(play, icon(next.toLowerCase()));
+    fill(play, icon(next === "Play" ? "play" : "pause"));
   });
   const bar = h(".row.transport", {}, play, clock, rates, h("span.grow"), curveControls(session));
   return h("footer.timeline", {}, bar, overview(session, signal));

@@ -1,16 +1,24 @@
 // The dialog that makes a new difficulty with this chart's rhythm.
 
-import { KEY_COUNTS, tellRemarks } from "../library/generate-form.js";
+import { KEY_COUNTS } from "../library/generate-form.js";
 import { lookForm } from "../library/look-form.js";
-import { goTo } from "../routes.js";
 import { field, group, oneOf, openDialog } from "../ui/controls.js";
 import { h, icon } from "../ui/dom.js";
-import { toast } from "../ui/toasts.js";
-import { runOnNotes } from "./rewriting.js";
+import { startOnNotes } from "./rewriting.js";
 
+/** @import { Preset } from "../library/look-form.js" */
+/** @import { Session } from "../model/session.js" */
+
+/**
+ * @param {Session} session
+ * @param {Preset[]} presets
+ */
 export function askToTranslate(session, presets) {
   session.checkEditable();
-  const keys = oneOf(KEY_COUNTS, session.chart.keys === 4 ? 7 : 4);
+  let keys = session.chart.keys === 4 ? 7 : 4;
+  const keyChips = oneOf(KEY_COUNTS, keys, (count) => {
+    keys = count;
+  });
   const stars = h("input", {
     type: "number",
     min: 1,
@@ -19,18 +27,10 @@ export function askToTranslate(session, presets) {
     placeholder: "As they come",
   });
   const form = lookForm(presets);
-  const onsubmit = async () => {
-    const params = {
-      keys: keys.value,
-      stars: stars.value ? stars.valueAsNumber : null,
-      ...form.look(),
-    };
-    const address = location.href;
-    const made = await runOnNotes(session, "translate", params);
-    const [{ path, version }] = made.difficulties;
-    toast(`Made “${version}”.`);
-    tellRemarks(made);
-    if (location.href === address) goTo({ chart: path });
+  const onsubmit = () => {
+    const { preset, blend, style } = form.look();
+    const params = { keys, stars: stars.value ? stars.valueAsNumber : null, preset, blend, style };
+    return startOnNotes(session, "Translate", "translate", params);
   };
   openDialog(
     "Translate",
@@ -42,7 +42,7 @@ export function askToTranslate(session, presets) {
         {},
         "Makes a new difficulty with this chart's rhythm. Set the stars for an easier or harder version.",
       ),
-      group("Keys", keys),
+      group("Keys", keyChips),
       field("Stars", stars),
       form,
       h("button.primary", {}, icon("swap"), "Translate"),

@@ -3,12 +3,13 @@
 import { Transport } from "../audio/transport.js";
 import { daemon } from "../daemon/connection.js";
 import { ownerTag } from "../library/chart-rows.js";
+import { listPresets } from "../library/look-form.js";
 import { draftKey } from "../model/drafts.js";
 import { preferences } from "../model/preferences.js";
 import { Session } from "../model/session.js";
 import { openPlaySettings } from "../play/settings.js";
 import { testPlay } from "../play/view.js";
-import { folderOf, linkTo } from "../routes.js";
+import { folderOf, linkTo, reopen, showRoute } from "../routes.js";
 import { button, iconButton, starBadge } from "../ui/controls.js";
 import { fill, h, icon } from "../ui/dom.js";
 import { Field } from "./field.js";
@@ -18,16 +19,23 @@ import {
   exportOsz,
   keepMeasured,
   loadSong,
-  readChart,
+  openChart,
   save,
 } from "./file.js";
 import { inspector } from "./inspector.js";
 import { rewritePanel } from "./rewrite-panel.js";
+import { followJobs } from "./rewriting.js";
 import { listenForShortcuts, showShortcuts } from "./shortcuts.js";
 import { timeline } from "./timeline.js";
 
+/** @import { Actions } from "./shortcuts.js" */
+
 const PLACE_KEY = "lanesmith.place";
 
+/**
+ * @param {Session} session
+ * @param {Actions} actions
+ */
 function header(session, actions) {
   const names = h(".names");
   const facts = h(".row.facts");
@@ -43,14 +51,15 @@ function header(session, actions) {
       h("h1", { title: chart.tags }, chart.title),
       h("span.faint", {}, `${chart.artist} · ${chart.version}`),
     );
-    for (const [control, verb, steps] of [
-      [undo, "Undo", session.document.done],
-      [redo, "Redo", session.document.undone],
+    const { done, undone } = session.document;
+    for (const { control, steps } of [
+      { control: undo, steps: done },
+      { control: redo, steps: undone },
     ]) {
       control.disabled = !steps.length;
-      control.title = `${verb} ${steps.at(-1)?.label.toLowerCase() ?? ""}`;
+      control.title = `${control.ariaLabel} ${steps.at(-1)?.label.toLowerCase() ?? ""}`;
     }
-    const inPlace = chart.owner !== "human" && session.baseHash === chart.hash;
+    const inPlace = chart.owner !== "human" && session.disk === "same";
     saveButton.textContent = !unsaved ? "Saved" : inPlace ? "Save" : "Save as new difficulty";
     saveButton.disabled = discard.hidden = !unsaved;
   });
@@ -86,24 +95,26 @@ function header(session, actions) {
     redo,
     iconButton("keys", "Keys", () => showShortcuts(session, actions)),
     iconButton("sliders", "Test-play settings", () => openPlaySettings(session)),
-    button("", "play", "Test", actions.testPlay, "Test-play from here (T)"),
+    button("", "play", "Test", actions.testPlay, "Test-play the section, or from here (T)"),
     button(
       "",
       "download",
       "Export .osz",
-      () => exportOsz(session),
-      "Pack the chart as shown, with its audio",
+      actions.exportOsz,
+      "Pack the chart as shown, with its audio and samples",
     ),
     saveButton,
   );
 }
 
+/** @param {Session} session */
 function notices(session) {
   const element = h(".notices");
   session.watch(["file"], () => {
     const lines = [
-      session.baseHash !== session.chart.hash &&
+      session.disk === "changed" &&
         "This file has changed on disk since you began editing. Saving keeps both versions.",
+      session.disk === "gone" && "This file is gone. Saving writes your chart as a new difficulty.",
       !session.draftKept &&
         "The browser has no room to keep your unsaved work. Save before you leave.",
       !session.chart.has_audio && "This chart's audio is missing, so only hit sounds play.",
@@ -116,7 +127,12 @@ function notices(session) {
   return element;
 }
 
-/** Undoes or redoes, and goes to the place if it is out of sight. */
+/**
+ * Undoes or redoes, and goes to the place if it is out of sight.
+ * @param {Session} session
+ * @param {Field} field
+ * @param {"undo" | "redo"} direction
+ */
 function travel(session, field, direction) {
   const step = session.travel(direction);
   const times = step ? [...step.removed, ...step.added].map((note) => note.start) : [];
@@ -124,70 +140,88 @@ function travel(session, field, direction) {
   if (times.length && !times.some((time) => time > from && time < to)) session.seek(times[0]);
 }
 
+/**
+ * The playhead and the chosen lanes outlast a reload.
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
 function keepPlace(session, signal) {
-  const [path, time] = JSON.parse(sessionStorage.getItem(PLACE_KEY)) ?? [];
-  session.transport.seek(
-    path === session.chart.path ? time : (session.document.notes[0]?.start ?? 0),
-  );
-  const store = () =>
-    sessionStorage.setItem(
-      PLACE_KEY,
-      JSON.stringify([session.chart.path, session.transport.time()]),
-    );
+  const [path, time, lanes] = JSON.parse(sessionStorage.getItem(PLACE_KEY) ?? "[]");
+  const isSame = path === session.chart.path;
+  session.transport.seek(isSame ? time : (session.document.notes[0]?.start ?? 0));
+  const chosen = session.everyLane.filter((lane) => isSame && lanes?.includes(lane));
+  if (chosen.length) session.lanes = new Set(chosen);
+  const store = () => {
+    const place = [session.chart.path, session.transport.time(), [...session.lanes]];
+    sessionStorage.setItem(PLACE_KEY, JSON.stringify(place));
+  };
   addEventListener("pagehide", store, { signal });
   signal.addEventListener("abort", store);
 }
 
+/**
+ * Keeps the session in step with the disk, the daemon and other tabs.
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
+function followOutside(session, signal) {
+  const catchUp = () => checkFile(session, signal);
+  addEventListener("focus", catchUp, { signal });
+  daemon.on("library_changed", catchUp, signal);
+  daemon.on("state", () => daemon.state === "ready" && [catchUp(), loadSong(session)], signal);
+  addEventListener(
+    "storage",
+    ({ key }) => key === draftKey(session.chart.path) && session.takeUpDraft(),
+    { signal },
+  );
+  // Another tab has saved, so the draft now begins from another version of the file.
+  session.listen(["outdated"], () => signal.aborted || reopen());
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {string} path
+ * @param {AbortSignal} signal
+ */
 export async function showChart(root, path, signal) {
-  const [chart, choices] = await Promise.all([readChart(path), daemon.call("choices")]);
+  const [{ chart, disk }, presets] = await Promise.all([openChart(path), listPresets()]);
   if (signal.aborted) return;
-  const session = new Session(chart, new Transport());
+  showRoute({ chart: chart.path });
+  const session = new Session(chart, disk, new Transport());
   session.transport.setVolumes(preferences.musicVolume, preferences.hitVolume);
-  session.restoreDraft();
   keepPlace(session, signal);
   keepMeasured(session, signal);
 
   const field = new Field(session, signal);
-  const rewriting = rewritePanel(session, Object.keys(choices.presets));
+  const rewriting = rewritePanel(session, presets);
+  /** @type {Actions} */
   const actions = {
     save: () => save(session, signal),
+    exportOsz: () => exportOsz(session, signal),
     travel: (direction) => travel(session, field, direction),
     regenerate: rewriting.regenerate,
     testPlay: () => testPlay(session, signal),
     focusField: () => field.canvas.focus(),
   };
   const middle = h("main.middle", {}, field.canvas, notices(session), rewriting.progress);
-  fill(
-    root,
-    h(
-      ".editor",
-      {},
-      header(session, actions),
-      inspector(session),
-      middle,
-      rewriting,
-      timeline(session, signal),
-    ),
-  );
+  const sides = h(".sides", {}, inspector(session), rewriting);
+  fill(root, h(".editor", {}, header(session, actions), middle, sides, timeline(session, signal)));
   actions.focusField();
   listenForShortcuts(session, actions, signal);
 
-  const catchUp = () => daemon.state === "ready" && checkFile(session, signal);
-  addEventListener("focus", catchUp, { signal });
-  daemon.addEventListener("state", () => catchUp() && loadSong(session), { signal });
-  addEventListener(
-    "storage",
-    ({ key }) => key === draftKey(session.chart.path) && session.restoreDraft(),
-    { signal },
-  );
+  // Enter and the arrows are for new takes, whichever control asked for them.
+  let offered = session.candidates;
+  session.listen(["proposal"], () => {
+    if (session.candidates && session.candidates !== offered) actions.focusField();
+    offered = session.candidates;
+  });
+  followJobs(session, signal);
+  followOutside(session, signal);
   addEventListener(
     "beforeunload",
     (event) => session.unsaved && !session.draftKept && event.preventDefault(),
     { signal },
   );
-  signal.addEventListener("abort", () => {
-    session.job?.cancel();
-    session.transport.close();
-  });
+  signal.addEventListener("abort", () => session.transport.close());
   loadSong(session);
 }

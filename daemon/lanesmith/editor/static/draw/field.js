@@ -7,12 +7,23 @@ import { Lanes } from "./lanes.js";
 import { FONT, INK, SNAP_COLOURS, starColour } from "./palette.js";
 import { box, label } from "./surface.js";
 
+/** @import { Measures, Problem } from "protocol" */
+/** @import { Waveform } from "../audio/waveform.js" */
+/** @import { Note } from "../model/notes.js" */
+/** @import { Session } from "../model/session.js" */
+/** @import { Timing } from "../model/timing.js" */
+
 const SMALL = `11px ${FONT}`;
 const BOLD = `600 11px ${FONT}`;
 const CLOCK_WIDTH = 62;
 const GAP = 14;
 const CLOSEST_LINES_PX = 5;
 
+/**
+ * @param {Session} session
+ * @param {number} width
+ * @param {number} height
+ */
 export function layOutField(session, width, height) {
   const { keys } = session.chart;
   const side = clamp(width * 0.27, 110, 230);
@@ -28,6 +39,12 @@ export function layOutField(session, width, height) {
   });
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Session} session
+ * @param {Lanes} lanes
+ * @param {number} width
+ */
 export function drawField(context, session, lanes, width) {
   const waveLeft = Math.max(CLOCK_WIDTH, lanes.left - GAP - 150);
   box(context, INK.ground, 0, 0, width, lanes.height);
@@ -42,14 +59,21 @@ export function drawField(context, session, lanes, width) {
   box(context, INK.accent, waveLeft, lanes.baseline - 1, lanes.right + 8 - waveLeft, 2);
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Waveform} waveform
+ * @param {Lanes} lanes
+ * @param {number} left
+ * @param {number} right
+ */
 function drawWaveform(context, waveform, lanes, left, right) {
   const reach = (right - left) / 2;
   const slice = 2 / lanes.scale;
   // Slices are fixed in the song, not on the screen, or the shape would shimmer as it scrolls.
   const first = Math.floor(lanes.from / slice) * slice;
-  for (const [band, colour] of [
-    [waveform.peaks, INK.wave],
-    [waveform.bass, INK.bass],
+  for (const { band, colour } of [
+    { band: waveform.peaks, colour: INK.wave },
+    { band: waveform.bass, colour: INK.bass },
   ]) {
     context.fillStyle = colour;
     for (let time = first; time < lanes.to; time += slice) {
@@ -60,6 +84,12 @@ function drawWaveform(context, waveform, lanes, left, right) {
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Timing} timing
+ * @param {Lanes} lanes
+ * @param {number} waveLeft
+ */
 function drawGrid(context, timing, lanes, waveLeft) {
   const closest = CLOSEST_LINES_PX / lanes.scale;
   let labelled = Infinity;
@@ -84,6 +114,12 @@ function drawGrid(context, timing, lanes, waveLeft) {
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Session} session
+ * @param {Lanes} lanes
+ * @param {number} waveLeft
+ */
 function drawSection(context, session, lanes, waveLeft) {
   for (const [start, end] of session.markedRanges) {
     const [top, bottom] = [end, start].map((time) => clamp(lanes.y(time), -2, lanes.height + 2));
@@ -97,8 +133,14 @@ function drawSection(context, session, lanes, waveLeft) {
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Session} session
+ * @param {Lanes} lanes
+ */
 function drawNotes(context, session, lanes) {
   const { selected, sketch, timing } = session;
+  /** @param {Note} note */
   const colourOf = (note) => SNAP_COLOURS[timing.divisorOf(note.start)];
   for (const note of touching(session.shownNotes, lanes.from, lanes.to)) {
     const leaving = sketch?.removed.has(note);
@@ -107,12 +149,18 @@ function drawNotes(context, session, lanes) {
     if (selected.has(note) && !leaving && !session.candidates)
       lanes.outlineNote(context, note, INK.section, session.range ? 1 : 2);
   }
-  for (const note of sketch?.added ?? []) {
+  if (!sketch) return;
+  for (const note of sketch.added) {
     if (note.end >= lanes.from && note.start <= lanes.to)
       lanes.drawNote(context, note, colourOf(note), sketch.alpha);
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} x
+ * @param {number} y
+ */
 function drawLock(context, x, y) {
   box(context, INK.ground, x - 4.5, y - 1, 9, 6);
   Object.assign(context, { strokeStyle: INK.ground, lineWidth: 1.5 });
@@ -121,6 +169,11 @@ function drawLock(context, x, y) {
   context.stroke();
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Problem[]} problems
+ * @param {Lanes} lanes
+ */
 function drawProblems(context, problems, lanes) {
   for (const { time_ms: time, lane, severity } of problems) {
     if (time === null || time < lanes.from || time > lanes.to) continue;
@@ -132,6 +185,12 @@ function drawProblems(context, problems, lanes) {
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Measures["curves"]} curves
+ * @param {number} length
+ * @param {Lanes} lanes
+ */
 function drawPlan(context, curves, length, lanes) {
   const times = curves.time_ms;
   const x = lanes.right + GAP + 4;
@@ -147,6 +206,12 @@ function drawPlan(context, curves, length, lanes) {
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Session} session
+ * @param {Lanes} main
+ * @param {number} width
+ */
 function drawOriginal(context, session, main, width) {
   const left = main.right + 2 * GAP;
   const laneWidth = Math.min(40, Math.floor((width - left - GAP) / main.keys));

@@ -4,10 +4,21 @@ import { isHold } from "../model/notes.js";
 import { INK } from "./palette.js";
 import { box } from "./surface.js";
 
+/** @import { Note, Place } from "../model/notes.js" */
+
 export class Lanes {
-  /** `time` is drawn at `baseline`, and later times above it, `scale` pixels a millisecond. */
+  /**
+   * `time` is drawn at `baseline`, and later times above it, `scale` pixels a millisecond.
+   * @param {Record<"keys" | "left" | "laneWidth" | "height" | "baseline" | "time" | "scale", number>} layout
+   */
   constructor({ keys, left, laneWidth, height, baseline, time, scale }) {
-    Object.assign(this, { keys, left, laneWidth, height, baseline, time, scale });
+    this.keys = keys;
+    this.left = left;
+    this.laneWidth = laneWidth;
+    this.height = height;
+    this.baseline = baseline;
+    this.time = time;
+    this.scale = scale;
     this.width = keys * laneWidth;
     this.right = left + this.width;
     // Thinner when zoomed out, or the notes of a jack would run together.
@@ -16,22 +27,27 @@ export class Lanes {
     this.to = this.timeAt(-this.noteHeight);
   }
 
+  /** @param {number} lane */
   x(lane) {
     return this.left + lane * this.laneWidth;
   }
 
+  /** @param {number} time */
   y(time) {
     return this.baseline - (time - this.time) * this.scale;
   }
 
+  /** @param {number} x */
   laneAt(x) {
     return Math.floor((x - this.left) / this.laneWidth);
   }
 
+  /** @param {number} y */
   timeAt(y) {
     return this.time + (this.baseline - y) / this.scale;
   }
 
+  /** @param {CanvasRenderingContext2D} context */
   drawGround(context) {
     for (const x of [this.left - 1, this.right]) box(context, INK.edge, x, 0, 1, this.height);
     for (let lane = 0; lane < this.keys; lane++) {
@@ -47,7 +63,12 @@ export class Lanes {
     }
   }
 
-  /** A held note is drawn from `start`, which may be later than its own. */
+  /**
+   * A held note is drawn from `start`, which may be later than its own.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Note} note
+   * @param {string} colour
+   */
   drawNote(context, note, colour, alpha = 1, start = note.start) {
     const x = this.x(note.lane);
     const head = this.y(start);
@@ -74,6 +95,11 @@ export class Lanes {
     context.globalAlpha = 1;
   }
 
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Place} note
+   * @param {string} colour
+   */
   outlineNote(context, note, colour, lineWidth = 2) {
     const top = Math.max(-20, this.y(note.end) - (isHold(note) ? 2 : this.noteHeight / 2));
     const bottom = Math.min(this.height + 20, this.y(note.start) + this.noteHeight / 2);

@@ -1,11 +1,19 @@
 // The whole song from left to right, with the plan's curves.
 
 import { CURVES, formatCurve } from "../model/axes.js";
+import { strokesOf } from "../model/drawing.js";
 import { clamp, formatTime } from "../model/timing.js";
 import { FONT, INK } from "./palette.js";
 import { box, label } from "./surface.js";
 
+/** @import { Waveform } from "../audio/waveform.js" */
+/** @import { Channel } from "../model/axes.js" */
+/** @import { Session } from "../model/session.js" */
+/** @import { Pair } from "../model/timing.js" */
+
 const SMALL = `10px ${FONT}`;
+/** @type {Channel} */
+const STARS = "stars";
 const LEFT = 44;
 const RIGHT = 16;
 const TOP = 10;
@@ -14,6 +22,11 @@ const RULER_STEPS_S = [5, 10, 15, 30, 60, 120, 300, 600];
 
 /** Converts between pixels, times and a curve's values. */
 export class OverviewScale {
+  /**
+   * @param {Session} session
+   * @param {number} width
+   * @param {number} height
+   */
   constructor(session, width, height) {
     this.length = session.length;
     this.left = LEFT;
@@ -23,28 +36,46 @@ export class OverviewScale {
     this.topStars = Math.max(4, Math.ceil(hardest + 1));
   }
 
+  /** @param {Channel} channel */
   top(channel) {
     return channel === "stars" ? this.topStars : 1;
   }
 
+  /** @param {number} time */
   x(time) {
     return LEFT + (time / this.length) * this.span;
   }
 
+  /**
+   * @param {Channel} channel
+   * @param {number} value
+   */
   y(channel, value) {
     return this.floor - Math.min(1, value / this.top(channel)) * (this.floor - TOP);
   }
 
+  /** @param {number} x */
   timeAt(x) {
     return clamp((x - LEFT) / this.span, 0, 1) * this.length;
   }
 
+  /**
+   * @param {Channel} channel
+   * @param {number} y
+   */
   valueAt(channel, y) {
     return clamp((this.floor - y) / (this.floor - TOP), 0, 1) * this.top(channel);
   }
 }
 
-/** Everything but the playhead, which is an element of its own so that playing repaints nothing. */
+/**
+ * Everything but the playhead, which is an element of its own so that playing repaints nothing.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Session} session
+ * @param {OverviewScale} scale
+ * @param {number} width
+ * @param {number} height
+ */
 export function drawOverview(context, session, scale, width, height) {
   box(context, INK.ground, 0, 0, width, height);
   if (session.waveform) drawLoudness(context, session.waveform, scale);
@@ -55,17 +86,23 @@ export function drawOverview(context, session, scale, width, height) {
     for (const x of [left, right]) box(context, INK.section, x - 0.5, 0, 1, scale.floor);
   }
   const { curves } = session.analysis;
-  for (const channel of new Set(["stars", ...session.shownCurves, session.channel])) {
+  for (const channel of new Set([STARS, ...session.shownCurves, session.channel])) {
+    /** @type {Pair[]} */
     const points = session.barMiddles.map((time, bar) => [time, curves[channel][bar]]);
     drawCurve(context, scale, channel, points, channel === session.channel);
   }
-  for (const [channel, points] of Object.entries(session.drawnCurves))
+  for (const { channel, points } of strokesOf(session.drawing))
     drawSketch(context, scale, channel, points);
   for (const { time_ms: time, severity } of session.shownProblems) {
     if (time !== null) box(context, INK[severity], scale.x(time) - 1, scale.floor + 1, 2, 4);
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Waveform} waveform
+ * @param {OverviewScale} scale
+ */
 function drawLoudness(context, waveform, scale) {
   for (let x = LEFT; x < LEFT + scale.span; x += 3) {
     const level = waveform.level(waveform.peaks, scale.timeAt(x), scale.timeAt(x + 3));
@@ -74,6 +111,11 @@ function drawLoudness(context, waveform, scale) {
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Channel} channel
+ * @param {OverviewScale} scale
+ */
 function drawRulers(context, channel, scale) {
   for (const share of [0, 0.5, 1]) {
     const value = share * scale.top(channel);
@@ -104,12 +146,25 @@ function drawRulers(context, channel, scale) {
   }
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {OverviewScale} scale
+ * @param {Channel} channel
+ * @param {Pair[]} points
+ */
 function trace(context, scale, channel, points) {
   context.beginPath();
   for (const [time, value] of points)
     context.lineTo(scale.x(Math.max(0, time)), scale.y(channel, value));
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {OverviewScale} scale
+ * @param {Channel} channel
+ * @param {Pair[]} points
+ * @param {boolean} active
+ */
 function drawCurve(context, scale, channel, points, active) {
   if (!points.length) return;
   const { colour } = CURVES[channel];
@@ -118,7 +173,7 @@ function drawCurve(context, scale, channel, points, active) {
   context.globalAlpha = active ? 1 : 0.6;
   context.stroke();
   if (active) {
-    context.lineTo(scale.x(points.at(-1)[0]), scale.floor);
+    context.lineTo(scale.x(points[points.length - 1][0]), scale.floor);
     context.lineTo(scale.x(Math.max(0, points[0][0])), scale.floor);
     Object.assign(context, { fillStyle: colour, globalAlpha: 0.13 });
     context.fill();
@@ -126,6 +181,12 @@ function drawCurve(context, scale, channel, points, active) {
   context.globalAlpha = 1;
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {OverviewScale} scale
+ * @param {Channel} channel
+ * @param {Pair[]} points
+ */
 function drawSketch(context, scale, channel, points) {
   trace(context, scale, channel, points);
   Object.assign(context, { strokeStyle: INK.text, lineWidth: 2 });

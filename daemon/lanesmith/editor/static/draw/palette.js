@@ -18,6 +18,7 @@ export const INK = {
 export const FONT = 'Inter, "Segoe UI", system-ui, sans-serif';
 
 // The hues that osu!'s editor gives each divisor; 0 is unsnapped.
+/** @type {Record<number, string>} */
 export const SNAP_COLOURS = {
   0: "#7d8194",
   1: "#f2f3f8",
@@ -35,7 +36,11 @@ export const SNAP_COLOURS = {
 
 export const JUDGEMENT_COLOURS = ["#9be7ff", "#ffd84d", "#7fe08a", "#5aa2ff", "#a9adc2", "#ff5c5c"];
 
-/** As the game's default skin: white and blue from the outside in, and yellow in the middle. */
+/**
+ * As the game's default skin: white and blue from the outside in, and yellow in the middle.
+ * @param {number} lane
+ * @param {number} keys
+ */
 export function laneColour(lane, keys) {
   if (lane * 2 === keys - 1) return "#ffd84d";
   return Math.min(lane, keys - 1 - lane) % 2 ? "#5cbcff" : "#eef0f8";
@@ -54,9 +59,10 @@ const STAR_HUES = [
   [7, -115],
 ];
 
+/** @param {number} stars */
 export function starColour(stars) {
   const above = STAR_HUES.findIndex(([at]) => at > stars);
-  if (above < 0) return `hsl(${STAR_HUES.at(-1)[1]} 95% 74%)`;
+  if (above < 0) return `hsl(${STAR_HUES[STAR_HUES.length - 1][1]} 95% 74%)`;
   const [[low, lowHue], [high, highHue]] = STAR_HUES.slice(Math.max(0, above - 1));
   return `hsl(${Math.round(lowHue + ((highHue - lowHue) * (stars - low)) / (high - low))} 92% 68%)`;
 }

@@ -7,13 +7,22 @@ import { Lanes } from "./lanes.js";
 import { FONT, INK, JUDGEMENT_COLOURS, laneColour } from "./palette.js";
 import { box, label } from "./surface.js";
 
+/** @import { Judge } from "../model/judge.js" */
+/** @import { Play } from "../play/view.js" */
+
 // At scroll speed 1 the game shows this many milliseconds of notes.
 const SLOWEST_SCROLL_MS = 11485;
 const FLASH_MS = 160;
 const JUDGEMENT_MS = 450;
 const ERRORS_SHOWN = 30;
 
-/** `play` has the notes, timing, judge, bindings, rate and the lanes that are down. */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Play} play
+ * @param {number} time
+ * @param {number} width
+ * @param {number} height
+ */
 export function drawStage(context, play, time, width, height) {
   const { judge, bindings } = play;
   const keys = bindings.length;
@@ -45,6 +54,11 @@ export function drawStage(context, play, time, width, height) {
   drawFeedback(context, judge, lanes, time);
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Lanes} lanes
+ * @param {number} lane
+ */
 function drawGlow(context, lanes, lane) {
   const reach = lanes.height * 0.3;
   const colour = laneColour(lane, lanes.keys);
@@ -54,6 +68,12 @@ function drawGlow(context, lanes, lane) {
   box(context, glow, lanes.x(lane), lanes.baseline - reach, lanes.laneWidth, reach);
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Play} play
+ * @param {Lanes} lanes
+ * @param {number} time
+ */
 function drawReceptors(context, play, lanes, time) {
   const { baseline, laneWidth, noteHeight } = lanes;
   const top = baseline + noteHeight / 2 + 4;
@@ -88,21 +108,33 @@ function drawReceptors(context, play, lanes, time) {
   });
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Judge} judge
+ * @param {Lanes} lanes
+ * @param {number} time
+ */
 function drawFeedback(context, judge, lanes, time) {
   const middle = lanes.left + lanes.width / 2;
   const y = Math.round(lanes.height * 0.5);
+  /**
+   * @param {string} colour
+   * @param {string} font
+   * @param {string} text
+   * @param {number} above
+   */
   const shout = (colour, font, text, above) => {
     label(context, INK.ground, font, text, middle + 2, y - above + 2, "center");
     label(context, colour, font, text, middle, y - above, "center");
   };
-  if (judge.combo > 2) shout(INK.text, `700 44px ${FONT}`, judge.combo, 90);
-  if (time - judge.latest?.time < JUDGEMENT_MS) {
+  if (judge.combo > 2) shout(INK.text, `700 44px ${FONT}`, String(judge.combo), 90);
+  if (judge.latest && time - judge.latest.time < JUDGEMENT_MS) {
     const { judgement } = judge.latest;
     const name = JUDGEMENTS[judgement].name.toUpperCase();
     shout(JUDGEMENT_COLOURS[judgement], `800 26px ${FONT}`, name, 36);
   }
   if (!judge.errors.length) return;
-  const pixels = 100 / judge.windows.at(-2);
+  const pixels = 100 / judge.windows[judge.windows.length - 2];
   box(context, INK.text, middle - 100, y, 200, 2, 0.15);
   box(context, INK.text, middle - 1, y - 9, 2, 20, 0.7);
   judge.errors.slice(-ERRORS_SHOWN).forEach(({ error, judgement }, index, shown) => {

@@ -1,5 +1,7 @@
 // A canvas that follows its element's size, and paints at most once a frame.
 
+/** @typedef {{x: number, y: number}} Point */
+
 export class Surface {
   width = 0;
   height = 0;
@@ -7,10 +9,16 @@ export class Surface {
   #frame = 0;
   #observer;
 
-  /** `paint(context, width, height)` works in CSS pixels, and returns true to get another frame. */
+  /**
+   * `paint` works in CSS pixels, and returns true to get another frame.
+   * @param {HTMLCanvasElement} canvas
+   * @param {(context: CanvasRenderingContext2D, width: number, height: number) => unknown} paint
+   */
   constructor(canvas, paint) {
     this.canvas = canvas;
-    this.context = canvas.getContext("2d", { alpha: false });
+    this.context = /** @type {CanvasRenderingContext2D} */ (
+      canvas.getContext("2d", { alpha: false })
+    );
     this.#paint = paint;
     this.#observer = new ResizeObserver(([{ contentRect }]) => {
       this.width = contentRect.width;
@@ -27,7 +35,10 @@ export class Surface {
     });
   }
 
-  /** An event's position on the canvas. */
+  /**
+   * An event's position on the canvas.
+   * @param {MouseEvent} event
+   */
   point(event) {
     const box = this.canvas.getBoundingClientRect();
     return { x: event.clientX - box.left, y: event.clientY - box.top };
@@ -52,7 +63,15 @@ export class Surface {
   }
 }
 
-/** Fills a rectangle. */
+/**
+ * Fills a rectangle.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string | CanvasGradient} colour
+ * @param {number} x
+ * @param {number} y
+ * @param {number} width
+ * @param {number} height
+ */
 export function box(context, colour, x, y, width, height, alpha = 1) {
   context.globalAlpha = alpha;
   context.fillStyle = colour;
@@ -60,6 +79,14 @@ export function box(context, colour, x, y, width, height, alpha = 1) {
   context.globalAlpha = 1;
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} colour
+ * @param {string} font
+ * @param {string} text
+ * @param {number} x
+ * @param {number} y
+ */
 export function label(context, colour, font, text, x, y, align = "left") {
   Object.assign(context, { fillStyle: colour, font, textAlign: align, textBaseline: "middle" });
   context.fillText(text, x, y);

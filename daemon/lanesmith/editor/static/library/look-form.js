@@ -1,122 +1,137 @@
 // Asks how a chart should play: a preset or an example, a second one to mix in, and single axes.
 
-import { AXES, percent } from "../model/axes.js";
-import { field, oneOf, slider } from "../ui/controls.js";
+import { daemon } from "../daemon/connection.js";
+import { AXES, AXIS_NAMES, percent } from "../model/axes.js";
+import { dropdown, field, oneOf, slider } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { pickChart } from "./chart-rows.js";
 
-const PRESET_NAMES = { ln: "Long notes" };
-const presetName = (preset) => PRESET_NAMES[preset] ?? preset[0].toUpperCase() + preset.slice(1);
+/** @import { Difficulty, Ingredient } from "protocol" */
+/** @import { Axis } from "../model/axes.js" */
+/** @import { Pair } from "../model/timing.js" */
+/** @import { Option } from "../ui/controls.js" */
 
-/** A list of styles. `ingredient()` is {preset}, {like}, or null for the first entry. */
-function styleList(presets, neutral, changed) {
-  let example = null;
-  let last = "";
-  const exampleOption = h("option", { value: "example", hidden: true });
-  const onchange = async () => {
-    if (list.value === "pick") {
+/** @typedef {NonNullable<Ingredient["preset"]>} Preset */
+/** @typedef {{preset?: Preset, like?: string, name?: string}} Base A preset or a named example. */
+/**
+ * @typedef {object} LookState What the form holds, as plain data that can be stored.
+ * @property {Base | null} first
+ * @property {Base | null} second
+ * @property {"blend" | "fade"} mix
+ * @property {number} share
+ * @property {Partial<Record<Axis, number>>} style
+ */
+/** @typedef {(span?: Pair) => Pick<Difficulty, "preset" | "blend" | "style" | "fade">} Look */
+
+/** @param {Preset} preset */
+export const presetName = (preset) =>
+  preset === "ln" ? "Long notes" : preset[0].toUpperCase() + preset.slice(1);
+
+export const listPresets = async () =>
+  /** @type {Preset[]} */ (Object.keys((await daemon.call("choices", {})).presets));
+
+/** @returns {LookState} */
+export const plainLook = () => ({ first: null, second: null, mix: "blend", share: 0.5, style: {} });
+
+/**
+ * @param {Preset[]} presets
+ * @param {string} neutral The name of the first entry, which is no style.
+ * @param {Base | null} base
+ * @param {(base: Base | null) => void} choose
+ */
+function styleList(presets, neutral, base, choose) {
+  let example = base?.like ? base : null;
+  /** @type {[string, string][]} */
+  const named = presets.map((preset) => [preset, presetName(preset)]);
+  const list = dropdown([["", neutral], ...named, ["pick", "Like a map…"]], "", async (value) => {
+    if (value === "pick") {
       const picked = await pickChart("Take the style of a map");
-      if (picked)
-        Object.assign(exampleOption, { hidden: false, textContent: `Like ${picked.name}` });
       example = picked ?? example;
-      list.value = picked ? "example" : last;
-    }
-    last = list.value;
-    changed();
-  };
-  const list = h(
-    "select",
-    { onchange },
-    h("option", { value: "" }, neutral),
-    presets.map((preset) => h("option", { value: preset }, presetName(preset))),
-    exampleOption,
-    h("option", { value: "pick" }, "Like a map…"),
-  );
-  list.ingredient = () => {
-    if (last === "example") return { like: example.path };
-    return last ? { preset: last } : null;
-  };
+      base = picked ?? base;
+    } else if (value === "example") base = example;
+    else base = value ? { preset: /** @type {Preset} */ (value) } : null;
+    show();
+    choose(base);
+  });
+  const exampleOption = h("option", { value: "example" });
+  list.add(exampleOption, named.length + 1);
+  function show() {
+    Object.assign(exampleOption, { hidden: !example, textContent: `Like ${example?.name}` });
+    list.value = base?.like ? "example" : (base?.preset ?? "");
+  }
+  show();
   return list;
 }
 
+/**
+ * @param {Axis} axis
+ * @param {LookState["style"]} style
+ */
 function axisControl(axis, style) {
   const { name, about, colour } = AXES[axis];
-  const set = (on, value) => {
-    if (on) style[axis] = value;
+  /** @param {boolean} on */
+  const set = (on) => {
+    if (on) style[axis] = control.input.valueAsNumber;
     else delete style[axis];
     tick.checked = on;
   };
-  const control = slider(name, {
-    min: 0,
-    max: 1,
-    step: 0.01,
-    value: 0.2,
-    format: percent,
-    change: (value) => set(true, value),
+  const scale = { min: 0, max: 1, step: 0.01, format: percent };
+  const control = slider(name, { ...scale, value: style[axis] ?? 0.2, change: () => set(true) });
+  const tick = h("input", {
+    type: "checkbox",
+    checked: axis in style,
+    "aria-label": `Set ${name}`,
   });
-  const onchange = () => set(tick.checked, control.querySelector("input").valueAsNumber);
-  const tick = h("input", { type: "checkbox", onchange, "aria-label": `Set ${name}` });
+  tick.addEventListener("change", () => set(tick.checked));
   return h(".axis", { title: about, "--colour": colour }, tick, control);
 }
 
 /**
- * `own` gives the path of the chart being edited, whose style is the default. It also allows fades.
- * The element's `look(span)` gives the request's fields; a fade goes over `span`.
+ * The form changes `state`. Its `look(span)` gives the request's fields; a fade goes over `span`.
+ * @param {Preset[]} presets
+ * @param {LookState} state
+ * @param {(() => string) | null} own The chart being edited, whose style is the default.
  */
-export function lookForm(presets, own = null) {
-  const style = {};
-  let share = 0.5;
-  const refresh = () => {
-    mixing.hidden = !own && !first.ingredient();
-    mix.hidden = !own || !second.ingredient();
-    weight.hidden = !second.ingredient() || mix.value === "fade";
+export function lookForm(presets, state = plainLook(), own = null) {
+  /** @param {Partial<LookState>} changes */
+  const update = (changes) => {
+    Object.assign(state, changes);
+    mixing.hidden = !own && !state.first;
+    mix.hidden = !own || !state.second;
+    weight.hidden = !state.second || state.mix === "fade";
   };
-  const first = styleList(presets, own ? "As it is" : "Typical for the stars", refresh);
-  const second = styleList(presets, "Nothing", refresh);
-  const mix = oneOf(
-    [
-      ["blend", "Blend"],
-      ["fade", "Fade into it"],
-    ],
-    "blend",
-    refresh,
-  );
-  const weight = slider("Its share", {
-    min: 0.05,
-    max: 0.95,
-    step: 0.05,
-    value: share,
-    format: percent,
-    change: (value) => (share = value),
-  });
-  const mixing = h(".stack", {}, field("Mix with", second), mix, weight);
+  const neutral = own ? "As it is" : "Typical for the stars";
+  const firstList = styleList(presets, neutral, state.first, (first) => update({ first }));
+  const secondList = styleList(presets, "Nothing", state.second, (second) => update({ second }));
+  /** @type {Option<LookState["mix"]>[]} */
+  const ways = [
+    ["blend", "Blend"],
+    ["fade", "Fade into it"],
+  ];
+  const mix = oneOf(ways, state.mix, (way) => update({ mix: way }));
+  const scale = { min: 0.05, max: 0.95, step: 0.05, format: percent, value: state.share };
+  const weight = slider("Its share", { ...scale, change: (share) => update({ share }) });
+  const mixing = h(".stack", {}, field("Mix with", secondList), mix, weight);
   const axes = h(
     "details",
-    {},
+    { open: Object.keys(state.style).length > 0 },
     h("summary", {}, "Fine-tune"),
-    Object.keys(AXES).map((axis) => axisControl(axis, style)),
+    AXIS_NAMES.map((axis) => axisControl(axis, state.style)),
   );
-  const element = h(".stack", {}, field("Style", first), mixing, axes);
-  refresh();
+  update({});
 
-  element.look = (span) => {
-    const from = first.ingredient();
-    const to = !mixing.hidden && second.ingredient();
-    if (!to) return { style, blend: from ? [from] : [] };
-    if (mix.value === "fade") {
-      return {
-        style,
-        blend: from ? [from] : [],
-        fade: { start_ms: span[0], end_ms: span[1], to: { blend: [to] } },
-      };
+  /** @type {Look} */
+  const look = (span) => {
+    const { style, share } = state;
+    const [from, to] = [state.first, mixing.hidden ? null : state.second].map(
+      (base) => base && { preset: base.preset, like: base.like },
+    );
+    if (to && state.mix === "blend") {
+      const start = { ...(from ?? { like: own?.() }), weight: 1 - share };
+      return { style, blend: [start, { ...to, weight: share }] };
     }
-    return {
-      style,
-      blend: [
-        { ...(from ?? { like: own() }), weight: 1 - share },
-        { ...to, weight: share },
-      ],
-    };
+    const fade = to && span ? { start_ms: span[0], end_ms: span[1], to: { blend: [to] } } : null;
+    return { style, fade, preset: from?.preset, blend: from?.like ? [from] : [] };
   };
-  return element;
+  return Object.assign(h(".stack", {}, field("Style", firstList), mixing, axes), { look });
 }

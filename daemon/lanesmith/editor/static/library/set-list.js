@@ -2,24 +2,37 @@
 
 import { daemon } from "../daemon/connection.js";
 import { button } from "../ui/controls.js";
-import { fill, h, icon } from "../ui/dom.js";
+import { counted, fill, h, icon } from "../ui/dom.js";
+
+/** @import { LibraryPage, LibrarySet } from "protocol" */
 
 const PAGE = 60;
 const TYPING_PAUSE_MS = 120;
 
-/** A steady hue for a title, in place of a thumbnail. */
+/**
+ * A steady hue for a title, in place of a thumbnail.
+ * @param {string} text
+ */
 export const hueOf = (text) =>
-  [...text].reduce((hue, letter) => (hue * 31 + letter.codePointAt(0)) % 360, 7);
+  [...text].reduce((hue, letter) => (hue * 31 + letter.charCodeAt(0)) % 360, 7);
 
 export class SetList {
+  /** @type {string | null} The folder that is marked. */
+  current = null;
+  /** @type {LibrarySet[]} */
   #sets = [];
+  /** @type {"title" | "recent"} */
   #order = "title";
   #latest = 0;
-  #timer;
+  #timer = 0;
 
-  /** `choose(set)` hears clicks, and `loaded(page)` each page of results. */
+  /**
+   * @param {(set: LibrarySet) => unknown} choose Hears clicks.
+   * @param {(page: LibraryPage) => void} loaded Hears each page of results.
+   */
   constructor(choose, loaded = () => {}) {
-    Object.assign(this, { choose, loaded, current: null });
+    this.choose = choose;
+    this.loaded = loaded;
     this.input = h("input", {
       type: "search",
       placeholder: "Search title, artist or mapper",
@@ -46,7 +59,10 @@ export class SetList {
     );
   }
 
-  /** Fetches a page from `offset` on. Without one, it refreshes what is listed. */
+  /**
+   * Fetches a page of the sets that match, and gives it.
+   * @param {number} [offset] Without one, it refreshes what is listed.
+   */
   async load(offset) {
     const asked = ++this.#latest;
     const limit = offset === undefined ? Math.min(500, Math.max(PAGE, this.#sets.length)) : PAGE;
@@ -56,10 +72,10 @@ export class SetList {
       offset,
       limit,
     });
-    if (asked !== this.#latest) return;
+    if (asked !== this.#latest) return page;
     this.#sets = [...this.#sets.slice(0, offset ?? 0), ...page.sets];
-    this.count.textContent = `${page.total.toLocaleString()} ${page.total === 1 ? "set" : "sets"}${page.indexing ? ", still reading…" : ""}`;
-    const focused = [...this.rows.children].indexOf(document.activeElement);
+    this.count.textContent = counted(page.total, "set") + (page.indexing ? ", still reading…" : "");
+    const focused = this.#buttons.findIndex((row) => row.matches(":focus"));
     const more =
       this.#sets.length < page.total &&
       button(".quiet", null, "Show more", () => this.load(this.#sets.length));
@@ -69,18 +85,25 @@ export class SetList {
       more,
     );
     if (offset === 0) this.rows.scrollTop = 0;
-    this.rows.children[focused]?.focus();
+    this.#buttons[focused]?.focus();
     this.mark(this.current);
     this.loaded(page);
+    return page;
   }
 
+  get #buttons() {
+    return [...this.rows.querySelectorAll("button")];
+  }
+
+  /** @param {string | null} folder */
   mark(folder) {
     this.current = folder;
-    this.#sets.forEach((set, index) =>
-      this.rows.children[index].setAttribute("aria-current", set.folder === folder),
-    );
+    for (const [at, set] of this.#sets.entries()) {
+      this.rows.children[at].ariaCurrent = String(set.folder === folder);
+    }
   }
 
+  /** @param {LibrarySet} set */
   #row(set) {
     return h(
       "button.set",
@@ -98,10 +121,18 @@ export class SetList {
     );
   }
 
+  /** What is listed may still be for the words before the last key press. */
+  async #chooseFirst() {
+    clearTimeout(this.#timer);
+    const [first] = (await this.load(0)).sets;
+    if (first) this.choose(first);
+  }
+
+  /** @param {KeyboardEvent} event */
   #onKey(event) {
-    const stops = [this.input, ...this.rows.children];
-    const at = stops.indexOf(event.target);
-    if (event.key === "Enter" && at === 0 && this.#sets.length) this.choose(this.#sets[0]);
+    const stops = [this.input, ...this.#buttons];
+    const at = stops.findIndex((stop) => stop.matches(":focus"));
+    if (event.key === "Enter" && at === 0) this.#chooseFirst();
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || at < 0) return;
     event.preventDefault();

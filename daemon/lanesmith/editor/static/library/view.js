@@ -1,162 +1,166 @@
-// The library: sets on the left, and the chosen set with its generate form on the right.
+// The library: sets on the left, and the chosen set or song on the right.
 
 import { daemon } from "../daemon/connection.js";
-import { allDrafts, dropDraft, readDraft } from "../model/drafts.js";
-import { linkTo, showRoute } from "../routes.js";
-import { button, confirmThen, field, iconButton, panel } from "../ui/controls.js";
+import { jobs } from "../daemon/jobs.js";
+import { allDrafts, dropDraft } from "../model/drafts.js";
+import { linkTo, reopen, showRoute } from "../routes.js";
+import { button, confirmThen, iconButton } from "../ui/controls.js";
 import { fill, h, isForControl } from "../ui/dom.js";
-import { MANIA, describeChart } from "./chart-rows.js";
-import { generateForm } from "./generate-form.js";
-import { SetList, hueOf } from "./set-list.js";
+import { formState, storeFormState } from "./generate-form.js";
+import { historyButtons } from "./history.js";
+import { listPresets } from "./look-form.js";
+import { SetList } from "./set-list.js";
+import { setPage } from "./set-page.js";
+import { songPage } from "./song-page.js";
+import { askForSongsFolder, noSongsYet } from "./songs-folder.js";
+import { songPicker } from "./uploading.js";
 
-function chartRow(chart, isNew) {
-  if (chart.mode !== MANIA) return h(".chart-row.other", {}, describeChart(chart));
-  return h(
-    "a.chart-row",
-    { href: linkTo({ chart: chart.path }) },
-    describeChart(chart),
-    isNew && h("span.tag.fresh", {}, "New"),
-    readDraft(chart.path)?.unsaved && h("span.tag.unsaved", {}, "Unsaved"),
-  );
-}
+/** @import { Settings } from "protocol" */
+/** @import { Route } from "../routes.js" */
 
-function unsavedWork() {
+/** @param {AbortSignal} signal */
+function unsavedWork(signal) {
   const element = h(".drafts");
+  /** @param {{path: string, title: string, version: string}} draft */
   const row = ({ path, title, version }) => {
     const discard = () =>
-      confirmThen("Discard your unsaved changes?", "Discard", () => (dropDraft(path), show()));
+      confirmThen("Discard your unsaved changes?", "Discard", () => {
+        dropDraft(path);
+        show();
+      });
     const link = h("a", { href: linkTo({ chart: path }) }, `${title} [${version}]`);
-    return h(
-      ".row",
-      {},
-      h("span.tag.unsaved", {}, "Unsaved"),
-      link,
-      iconButton("trash", "Discard", discard),
-    );
+    const tag = h("span.tag.unsaved", {}, "Unsaved");
+    return h(".row", {}, tag, link, iconButton("trash", "Discard", discard));
   };
-  const show = () =>
-    fill(
-      element,
-      allDrafts()
-        .filter((draft) => draft.unsaved)
-        .map(row),
-    );
+  const show = () => {
+    const unsaved = allDrafts().filter((draft) => draft.unsaved);
+    fill(element, unsaved.map(row));
+  };
+  addEventListener("storage", show, { signal });
   show();
   return element;
 }
 
-function songsPrompt(songs) {
-  const folder = h("input", {
-    type: "text",
-    value: songs ?? "",
-    placeholder: "C:\\…\\osu!\\Songs",
-  });
-  const use = () =>
-    daemon.call("set_settings", { changes: { songs: folder.value.trim().replace(/^"|"$/g, "") } });
-  return h(
-    ".message",
-    {},
-    h("h1", {}, "No songs yet"),
-    h(
-      "p",
-      {},
-      "Say where your osu! Songs folder is. With osu!lazer, or for a single song, use the tray menu.",
-    ),
-    h(".row", {}, field("Folder", folder), button(".primary", null, "Use it", use)),
-  );
+/**
+ * Calls `action` whenever a job has ended, since it may have written something.
+ * @param {() => unknown} action
+ * @param {AbortSignal} signal
+ */
+function afterJobs(action, signal) {
+  const running = () => jobs.list.filter((job) => !job.answer).map((job) => job.id);
+  let before = running();
+  jobs.watch(() => {
+    const now = running();
+    if (before.some((id) => !now.includes(id))) action();
+    before = now;
+  }, signal);
 }
 
-export async function showLibrary(root, folder, signal) {
-  const [{ settings }, choices, status] = await Promise.all(
-    ["get_settings", "choices", "status"].map((method) => daemon.call(method)),
-  );
+/**
+ * @param {HTMLElement} root
+ * @param {Route} route
+ * @param {AbortSignal} signal
+ */
+export async function showLibrary(root, route, signal) {
+  const [current, presets, status] = await Promise.all([
+    daemon.call("get_settings", {}),
+    listPresets(),
+    daemon.call("status", {}),
+  ]);
   if (signal.aborted) return;
+  const settings = /** @type {Required<Settings>} */ (current.settings);
+  const context = { settings, presets, state: formState(settings) };
+  addEventListener("pagehide", () => storeFormState(context.state), { signal });
+  signal.addEventListener("abort", () => storeFormState(context.state));
+
   const detail = h("main.detail");
-  const cover = h("img", { alt: "" });
-  const hero = h("header.hero");
-  const charts = h(".charts");
-  const fresh = new Set();
-  let set = null;
+  /** @type {(HTMLElement & {refresh?: () => unknown}) | null} */
+  let page = null;
+  let closing = new AbortController();
+  signal.addEventListener("abort", () => closing.abort());
 
-  const form = generateForm(
-    { settings, presets: Object.keys(choices.presets) },
-    () => set.folder,
-    async (made) => {
-      for (const { path } of made.difficulties) fresh.add(path);
-      if (!signal.aborted) await showSet(list.current);
-    },
-  );
-  const body = h(".columns", {}, panel("Difficulties", charts), form);
-
-  async function showCover(chart) {
-    // Many sets have no picture, and the hero's own colours stand in for it.
-    const picture = await daemon.media("background", chart.path).then(
-      (response) => response.blob(),
-      () => null,
-    );
-    if (!picture || !set.difficulties.includes(chart)) return;
-    URL.revokeObjectURL(cover.src);
-    cover.src = URL.createObjectURL(picture);
-    hero.prepend(cover);
+  // The old page goes at once, so that no form is left that would write into another set.
+  /** @param {string} folder */
+  function showSet(folder) {
+    if (signal.aborted || (page && folder === list.current)) return;
+    closing.abort();
+    closing = new AbortController();
+    const isFollowed = ["/", "\\"].some((slash) => folder.startsWith(status.songs + slash));
+    page = setPage(context, folder, isFollowed, refresh, closing.signal);
+    list.mark(folder);
+    showRoute({ set: folder });
+    fill(detail, page);
   }
 
-  async function showSet(chosen) {
-    list.mark(chosen);
-    const read = await daemon.call("read_set", { folder: chosen });
-    if (
-      signal.aborted ||
-      list.current !== chosen ||
-      JSON.stringify([read, ...fresh]) === hero.shown
-    )
-      return;
-    hero.shown = JSON.stringify([read, ...fresh]);
-    const sameSet = set?.folder === read.folder;
-    set = read;
-    showRoute({ set: chosen });
-    hero.style.setProperty("--hue", hueOf(set.title));
-    fill(
-      hero,
-      sameSet && cover.isConnected && cover,
-      h("h1", {}, set.title),
-      h("p", {}, set.artist),
-    );
-    const ordered = set.difficulties.toSorted((a, b) => (b.mode === MANIA) - (a.mode === MANIA));
-    fill(
-      charts,
-      ordered.map((chart) => chartRow(chart, fresh.has(chart.path))),
-    );
-    if (!body.isConnected) fill(detail, hero, body);
-    if (set.difficulties.length && !cover.isConnected) await showCover(set.difficulties[0]);
+  function startOver() {
+    if (!route.song) showRoute({});
+    reopen();
   }
 
+  const prompt = noSongsYet(status.songs, startOver);
   const list = new SetList(
     (chosen) => showSet(chosen.folder),
     ({ sets, indexing }) => {
-      if (list.current) return;
+      if (page) return;
       if (sets.length) showSet(sets[0].folder);
-      else if (!indexing && !list.input.value) fill(detail, songsPrompt(status.songs));
+      else if (!indexing && !list.input.value && !prompt.isConnected) fill(detail, prompt);
     },
   );
+  const history = historyButtons(refresh);
+  const problems = h(".stack.tight");
+
+  async function refresh() {
+    if (daemon.state !== "ready" || signal.aborted) return;
+    const [now] = await Promise.all([
+      daemon.call("status", {}),
+      list.load(),
+      history.refresh(),
+      page?.refresh?.(),
+    ]);
+    fill(
+      problems,
+      now.problems.map((text) => h("p.banner", {}, text)),
+    );
+  }
+
+  const folder = button(
+    ".quiet",
+    "folder",
+    h("span", {}, status.songs ?? "Choose the Songs folder…"),
+    () => askForSongsFolder(status.songs, startOver),
+    "Change the Songs folder",
+  );
+  folder.ariaLabel = folder.title;
   const brand = h("header.brand", {}, h("img", { src: "icon.svg", alt: "" }), "Lanesmith");
-  fill(root, h(".library", {}, h("nav", {}, brand, unsavedWork(), list.element), detail));
+  const foot = h("footer", {}, problems, history, folder);
+  const nav = h("nav", {}, brand, songPicker(), unsavedWork(signal), list.element, foot);
+  fill(root, h(".library", {}, nav, detail));
   list.input.focus();
 
-  const refresh = () => daemon.state === "ready" && list.load();
-  daemon.addEventListener("library_changed", refresh, { signal });
-  daemon.addEventListener("state", refresh, { signal });
-  daemon.addEventListener(
-    "auto_filled",
-    ({ detail: filled }) => filled.folder === set?.folder && showSet(set.folder),
-    { signal },
+  daemon.on("library_changed", refresh, signal);
+  daemon.on("state", refresh, signal);
+  daemon.on(
+    "settings_changed",
+    (changed) => {
+      const fresh = /** @type {Required<Settings>} */ (changed.settings);
+      if (fresh.songs !== settings.songs) startOver();
+      else if (formState(fresh).defaults !== context.state.defaults) reopen();
+    },
+    signal,
   );
+  addEventListener("focus", refresh, { signal });
+  afterJobs(refresh, signal);
+  /** @param {KeyboardEvent} event */
   const focusSearch = (event) => {
     if (event.key !== "/" || isForControl(event)) return;
     event.preventDefault();
     list.input.select();
   };
   addEventListener("keydown", focusSearch, { signal });
-  signal.addEventListener("abort", () => URL.revokeObjectURL(cover.src));
 
-  if (folder) showSet(folder);
-  await list.load(0);
+  if (route.song) {
+    page = songPage(context, route.song, status.songs, closing.signal);
+    fill(detail, page);
+  } else if (route.set) showSet(route.set);
+  await refresh();
 }

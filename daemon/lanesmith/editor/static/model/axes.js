@@ -22,7 +22,18 @@ export const CURVES = {
   ...AXES,
 };
 
+/** @typedef {keyof typeof AXES} Axis */
+/** @typedef {keyof typeof CURVES} Channel */
+
+export const AXIS_NAMES = /** @type {Axis[]} */ (Object.keys(AXES));
+export const CHANNELS = /** @type {Channel[]} */ (Object.keys(CURVES));
+
+/** @param {number} share */
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
+/**
+ * @param {Channel} channel
+ * @param {number} value
+ */
 export const formatCurve = (channel, value) =>
   channel === "stars" ? `${value.toFixed(1)}★` : percent(value);

@@ -1,42 +1,72 @@
 // A chart's notes with their undo history.
 
-import { collide, inOrder, packWithLocks, patched, touching, unpack, without } from "./notes.js";
+import { inOrder, inTheWay, pack, packWhole, patched, unpack, without } from "./notes.js";
+
+/** @import { Note, Row } from "./notes.js" */
+
+/** @typedef {{label: string, removed: Note[], added: Note[]}} Step */
+/** @typedef {[label: string, removed: Row[], added: Row[]]} StoredStep */
+/** @typedef {{notes: Row[], done: StoredStep[], undone: StoredStep[]}} StoredDocument */
 
 const UNDO_STEPS = 200;
 
 /** An edit that can't be made. The message is fit to show. */
 export class Refused extends Error {}
 
+/** @param {Note[]} notes */
+const crowding = (notes) => notes.reduce((sum, note) => sum + inTheWay(notes, note).length, 0);
+
 export class ChartDocument {
+  /** @type {Step[]} */
+  done = [];
+  /** @type {Step[]} */
+  undone = [];
+
+  /**
+   * @param {number} keys
+   * @param {Note[]} notes
+   */
   constructor(keys, notes) {
     this.keys = keys;
     this.notes = notes;
-    this.undone = [];
-    this.done = [];
   }
 
-  /** Swaps some notes for others as one step. Refuses notes that leave the field or overlap. */
+  /**
+   * Swaps some notes for others as one step. Refuses notes that leave the field or overlap.
+   * @param {string} label
+   * @param {Note[]} removed
+   * @param {Note[]} added
+   */
   edit(label, removed, added) {
     const step = { label, removed: removed.toSorted(inOrder), added: added.toSorted(inOrder) };
-    const notes = patched(this.notes, step.removed, step.added);
+    if (without(step.removed, this.notes).length) throw new Refused("Those notes have changed.");
+    const rest = without(this.notes, step.removed);
+    // Notes that move together may stay as close to each other as their mapper put them.
+    let isBlocked = crowding(step.added) > crowding(step.removed);
     // A note that stays where it was, as when it is locked, is no worse than before.
     for (const note of without(step.added, step.removed)) {
       if (note.lane < 0 || note.lane >= this.keys) throw new Refused("There is no lane there.");
       if (note.start < 0) throw new Refused("Notes can't come before the song starts.");
-      const near = touching(notes, note.start, note.end);
-      if (near.some((other) => other !== note && collide(other, note))) {
-        throw new Refused("Another note is in the way.");
-      }
+      isBlocked ||= inTheWay(rest, note).length > 0;
     }
-    this.#record(step, notes);
+    if (isBlocked) throw new Refused("Another note is in the way.");
+    this.#record(step, patched(rest, [], step.added));
   }
 
-  /** Takes a whole chart as one step. Notes that it shares with this one keep their locks. */
+  /**
+   * Takes a whole chart as one step. Notes that it shares with this one keep their locks.
+   * @param {string} label
+   * @param {Note[]} notes
+   */
   replace(label, notes) {
     const step = { label, removed: without(this.notes, notes), added: without(notes, this.notes) };
     this.#record(step, patched(this.notes, step.removed, step.added));
   }
 
+  /**
+   * @param {Step} step
+   * @param {Note[]} notes
+   */
   #record(step, notes) {
     if (!step.removed.length && !step.added.length) return;
     this.notes = notes;
@@ -63,30 +93,44 @@ export class ChartDocument {
     return step;
   }
 
-  /** For a draft: the notes, and the latest steps that together move at most `budget` notes. */
+  /**
+   * For a draft: the notes, and the latest steps that together move at most `budget` notes.
+   * @param {number} budget
+   * @returns {StoredDocument}
+   */
   store(budget) {
+    /**
+     * @param {Step[]} steps
+     * @returns {StoredStep[]}
+     */
     const latest = (steps) => {
-      const oldest = steps.findLastIndex(
-        (step) => (budget -= step.removed.length + step.added.length) < 0,
-      );
+      const oldest = steps.findLastIndex((step) => {
+        budget -= step.removed.length + step.added.length;
+        return budget < 0;
+      });
       return steps
         .slice(oldest + 1)
-        .map((step) => [step.label, packWithLocks(step.removed), packWithLocks(step.added)]);
+        .map((step) => [step.label, packWhole(step.removed), packWhole(step.added)]);
     };
-    return {
-      notes: packWithLocks(this.notes),
-      done: latest(this.done),
-      undone: latest(this.undone),
-    };
+    return { notes: packWhole(this.notes), done: latest(this.done), undone: latest(this.undone) };
   }
 
-  restore({ notes, done, undone }) {
+  /**
+   * @param {StoredDocument} stored
+   * @param {Note[]} voices If it was stored without sounds: the notes to take them from, by place.
+   */
+  restore({ notes, done, undone }, voices = []) {
+    const sounds = new Map(voices.map((note) => [`${pack([note])}`, note.sound]));
+    /** @param {Row[]} rows */
+    const read = (rows) =>
+      unpack(rows).map((note) => ({ ...note, sound: sounds.get(`${pack([note])}`) ?? note.sound }));
+    /** @param {StoredStep} stored */
     const step = ([label, removed, added]) => ({
       label,
-      removed: unpack(removed),
-      added: unpack(added),
+      removed: read(removed),
+      added: read(added),
     });
-    this.notes = unpack(notes);
+    this.notes = read(notes);
     this.done = done.map(step);
     this.undone = undone.map(step);
   }

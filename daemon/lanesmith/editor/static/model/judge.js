@@ -2,6 +2,16 @@
 
 import { isHold } from "./notes.js";
 
+/** @import { Note } from "./notes.js" */
+
+/**
+ * @typedef {object} LaneState
+ * @property {Note[]} notes
+ * @property {number} next
+ * @property {{note: Note, broken: boolean} | null} hold Its head is judged and its tail is not.
+ * @property {number} hitAt
+ */
+
 // `windows` are milliseconds either side at OD 0, 5 and 10.
 export const JUDGEMENTS = [
   { name: "Perfect", worth: 305, windows: [22.4, 19.4, 13.9] },
@@ -15,6 +25,7 @@ const MEH = 4;
 const MISS = 5;
 const RELEASE_LENIENCE = 1.5;
 
+/** @param {number} od */
 export function hitWindows(od) {
   return JUDGEMENTS.map(({ windows: [easiest, middle, hardest] }) => {
     const edge = od > 5 ? hardest : easiest;
@@ -23,20 +34,29 @@ export function hitWindows(od) {
 }
 
 export class Judge {
-  /** Times are the chart's. At a slower `rate` the windows stay as long in real time. */
+  /**
+   * Times are the chart's. At a slower `rate` the windows stay as long in real time.
+   * @param {Note[]} notes
+   * @param {number} keys
+   * @param {number} od
+   */
   constructor(notes, keys, od, rate = 1) {
     this.windows = hitWindows(od);
     this.rate = rate;
     this.counts = JUDGEMENTS.map(() => 0);
     this.combo = 0;
     this.bestCombo = 0;
-    this.errors = []; // of each press that hit: {error, judgement}, in real milliseconds
-    this.latest = null; // {judgement, time}
-    this.states = new Map(); // note to "hit", "held" or "dropped"
+    /** @type {{error: number, judgement: number}[]} Of each press that hit, in real milliseconds. */
+    this.errors = [];
+    /** @type {{judgement: number, time: number} | null} */
+    this.latest = null;
+    /** @type {Map<Note, "hit" | "held" | "dropped">} */
+    this.states = new Map();
+    /** @type {LaneState[]} */
     this.lanes = Array.from({ length: keys }, (_, lane) => ({
       notes: notes.filter((note) => note.lane === lane),
       next: 0,
-      hold: null, // {note, broken}: its head is judged and its tail is not
+      hold: null,
       hitAt: -Infinity,
     }));
   }
@@ -51,6 +71,10 @@ export class Judge {
     return this.lanes.every((lane) => lane.next === lane.notes.length && !lane.hold);
   }
 
+  /**
+   * @param {number} laneIndex
+   * @param {number} time
+   */
   press(laneIndex, time) {
     this.advance(time);
     const lane = this.lanes[laneIndex];
@@ -70,6 +94,10 @@ export class Judge {
     if (lane.hold) this.states.set(note, "held");
   }
 
+  /**
+   * @param {number} laneIndex
+   * @param {number} time
+   */
   release(laneIndex, time) {
     this.advance(time);
     const lane = this.lanes[laneIndex];
@@ -84,33 +112,53 @@ export class Judge {
     }
   }
 
-  /** Misses whatever can no longer be hit. */
+  /**
+   * Misses whatever can no longer be hit.
+   * @param {number} time
+   */
   advance(time) {
     const tooLate = this.windows[MEH] * this.rate;
     for (const lane of this.lanes) {
       while (time - lane.notes[lane.next]?.start > tooLate) this.#judgeHead(lane, MISS, time);
-      if (time - lane.hold?.note.end > tooLate * RELEASE_LENIENCE)
+      if (lane.hold && time - lane.hold.note.end > tooLate * RELEASE_LENIENCE)
         this.#judgeTail(lane, MISS, time);
     }
   }
 
   // -1 when it is too early to count at all.
+  /** @param {number} error */
   #grade(error) {
     return this.windows.findIndex((window) => Math.abs(error) <= window);
   }
 
+  /**
+   * @param {LaneState} lane
+   * @param {number} judgement
+   * @param {number} time
+   */
   #judgeHead(lane, judgement, time) {
-    if (lane.hold) this.#judgeTail(lane, MISS, time);
+    this.#judgeTail(lane, MISS, time);
     const note = lane.notes[lane.next++];
     if (isHold(note)) lane.hold = { note, broken: judgement === MISS };
     this.#count(lane, note, judgement, time);
   }
 
+  /**
+   * @param {LaneState} lane
+   * @param {number} judgement
+   * @param {number} time
+   */
   #judgeTail(lane, judgement, time) {
-    this.#count(lane, lane.hold.note, judgement, time);
+    if (lane.hold) this.#count(lane, lane.hold.note, judgement, time);
     lane.hold = null;
   }
 
+  /**
+   * @param {LaneState} lane
+   * @param {Note} note
+   * @param {number} judgement
+   * @param {number} time
+   */
   #count(lane, note, judgement, time) {
     const missed = judgement === MISS;
     this.states.set(note, missed ? "dropped" : "hit");

@@ -9,23 +9,42 @@ const DEFAULTS = {
   hitVolume: 0.5,
   scrollSpeed: 20,
   offset: 0, // milliseconds by which notes come later in test-play
-  bindings: {}, // key count to key codes
+  /** @type {Record<number, string[] | undefined>} Key count to key codes. */
+  bindings: {},
 };
 
-const stored = () => JSON.parse(localStorage.getItem(STORAGE_KEY));
+/** @returns {Partial<typeof DEFAULTS>} */
+const stored = () => JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "{}");
 
 export const preferences = { ...DEFAULTS, ...stored() };
 
+// Other tabs set them too.
+addEventListener(
+  "storage",
+  ({ key }) => key === STORAGE_KEY && Object.assign(preferences, stored()),
+);
+
+/** @param {Partial<typeof DEFAULTS>} changes */
 export function setPreferences(changes) {
   Object.assign(preferences, changes);
   localStorage.setItem(STORAGE_KEY, JSON.stringify({ ...stored(), ...changes }));
 }
 
+/**
+ * @param {number} keys
+ * @param {string[] | undefined} codes Undefined gives the defaults.
+ */
+export const setBindings = (keys, codes) =>
+  setPreferences({ bindings: { ...stored().bindings, [keys]: codes } });
+
 const LEFT_HAND = ["KeyA", "KeyS", "KeyD", "KeyF"];
 const RIGHT_HAND = ["KeyJ", "KeyK", "KeyL", "Semicolon"];
 export const MOST_PLAYABLE_KEYS = 10;
 
-/** osu!'s own: outwards from the index fingers, with the space bar for a middle lane. */
+/**
+ * osu!'s own: outwards from the index fingers, with the space bar for a middle lane.
+ * @param {number} keys
+ */
 export function defaultBindings(keys) {
   if (keys === 10) return [...LEFT_HAND, "KeyV", "KeyN", ...RIGHT_HAND];
   const hand = keys >> 1;
@@ -36,8 +55,10 @@ export function defaultBindings(keys) {
   ];
 }
 
+/** @param {number} keys */
 export const bindingsFor = (keys) => preferences.bindings[keys] ?? defaultBindings(keys);
 
+/** @type {Record<string, string>} */
 const KEY_NAMES = {
   Semicolon: ";",
   Quote: "'",
@@ -51,5 +72,6 @@ const KEY_NAMES = {
   Equal: "=",
 };
 
+/** @param {string} code */
 export const keyName = (code) =>
   KEY_NAMES[code] ?? code.replace(/^(Key|Digit|Arrow)/, "").replace("Numpad", "Num ");

@@ -7,8 +7,11 @@ import { clamp } from "../model/timing.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 
+/** @import { Judge } from "../model/judge.js" */
+
 const HITS_FOR_ADVICE = 20;
 const NOTICEABLE_MS = 5;
+/** @type {[number, string][]} */
 const RANKS = [
   [0.95, "S"],
   [0.9, "A"],
@@ -17,12 +20,19 @@ const RANKS = [
   [0, "D"],
 ];
 
+/** @param {Judge} judge */
 function rank({ counts, accuracy }) {
   const [, , ...flaws] = counts;
-  return flaws.some(Boolean) ? RANKS.find(([least]) => accuracy >= least)[1] : "SS";
+  return flaws.some(Boolean) ? RANKS.find(([least]) => accuracy >= least)?.[1] : "SS";
 }
 
+/** @param {Judge} judge */
 export function tally(judge) {
+  /**
+   * @param {string} name
+   * @param {number} value
+   * @param {string} colour
+   */
   const row = (name, value, colour) =>
     h(".row.spread", {}, h("span", { "--colour": colour }, name), h("b", {}, value));
   return [
@@ -36,6 +46,7 @@ export function tally(judge) {
   ];
 }
 
+/** @param {Judge} judge */
 export function results(judge) {
   const mean = Math.round(
     judge.errors.reduce((sum, { error }) => sum + error, 0) / judge.errors.length,

@@ -1,25 +1,33 @@
 // The dialog for test-play's keys, scroll speed and offset.
 
+import { KEY_COUNTS } from "../library/generate-form.js";
 import {
-  MOST_PLAYABLE_KEYS,
   bindingsFor,
   keyName,
+  MOST_PLAYABLE_KEYS,
   preferences,
+  setBindings,
   setPreferences,
 } from "../model/preferences.js";
-import { KEY_COUNTS } from "../library/generate-form.js";
 import { button, group, oneOf, openDialog, slider } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+
+/** @import { Session } from "../model/session.js" */
+/** @import { Scale } from "../ui/controls.js" */
 
 // These leave and restart test-play, or move the focus.
 const RESERVED = ["Escape", "Backquote", "Tab"];
 
+/** @param {number} initialKeys */
 function bindingEditor(initialKeys) {
   let keys = initialKeys;
-  let waiting = null; // the lane that the next key press is for
+  /** @type {number | null} The lane that the next key press is for. */
+  let waiting = null;
   const row = h(".bindings");
-  const bind = (codes) => setPreferences({ bindings: { ...preferences.bindings, [keys]: codes } });
+  /** @param {number} lane */
+  const focus = (lane) => row.querySelectorAll("button")[lane].focus();
 
+  /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     if (waiting === null || event.code === "Tab") return;
     event.preventDefault();
@@ -29,7 +37,8 @@ function bindingEditor(initialKeys) {
     else {
       // A key that another lane has is swapped, so that no lane is left without one.
       const codes = bindingsFor(keys);
-      bind(
+      setBindings(
+        keys,
         codes.map((code, each) =>
           each === lane ? event.code : code === event.code ? codes[lane] : code,
         ),
@@ -37,15 +46,19 @@ function bindingEditor(initialKeys) {
       waiting = lane + 1 < keys ? lane + 1 : null;
     }
     show();
-    row.children[waiting ?? lane].focus();
+    focus(waiting ?? lane);
   }
 
   function show() {
+    /**
+     * @param {string} code
+     * @param {number} lane
+     */
     const key = (code, lane) => {
       const onclick = () => {
         waiting = lane;
         show();
-        row.children[lane].focus();
+        focus(lane);
       };
       const properties = {
         onclick,
@@ -58,6 +71,7 @@ function bindingEditor(initialKeys) {
     fill(row, bindingsFor(keys).map(key));
   }
 
+  /** @param {number} count */
   const choose = (count) => {
     [keys, waiting] = [count, null];
     show();
@@ -70,12 +84,21 @@ function bindingEditor(initialKeys) {
       ".row.spread",
       {},
       h("p.hint", {}, "Click a key, then press the new ones in turn."),
-      button(".quiet", null, "Defaults", () => (bind(undefined), choose(keys))),
+      button(".quiet", null, "Defaults", () => {
+        setBindings(keys, undefined);
+        choose(keys);
+      }),
     ),
   ];
 }
 
+/** @param {Session} session */
 export function openPlaySettings(session) {
+  /**
+   * @param {string} name
+   * @param {"scrollSpeed" | "offset"} key
+   * @param {Scale} range
+   */
   const setting = (name, key, range) =>
     slider(name, {
       ...range,

@@ -5,23 +5,35 @@ import { Surface } from "../draw/surface.js";
 import { Refused } from "../model/document.js";
 import { Judge } from "../model/judge.js";
 import { lastEnd, starting } from "../model/notes.js";
-import { MOST_PLAYABLE_KEYS, bindingsFor, preferences } from "../model/preferences.js";
+import { bindingsFor, MOST_PLAYABLE_KEYS, preferences } from "../model/preferences.js";
 import { button, openDialog } from "../ui/controls.js";
-import { fill, h } from "../ui/dom.js";
+import { byId, fill, h } from "../ui/dom.js";
 import { results, tally } from "./results.js";
 import { openPlaySettings } from "./settings.js";
+
+/** @import { Note } from "../model/notes.js" */
+/** @import { Session } from "../model/session.js" */
+/** @import { Pair } from "../model/timing.js" */
 
 const LEAD_IN_MS = 2000;
 const LEAD_OUT_MS = 700;
 // Key events can reach the page a little after their stamps, and must not find their note missed.
 const INPUT_DELAY_MS = 30;
 
-class Play {
+export class Play {
+  /** @type {Set<number>} */
   down = new Set();
 
+  /**
+   * @param {Session} session
+   * @param {Note[]} notes
+   * @param {number} from
+   */
   constructor(session, notes, from) {
     const { keys, od } = session.chart;
-    Object.assign(this, { notes, from, timing: session.timing, transport: session.transport });
+    this.notes = notes;
+    this.timing = session.timing;
+    this.transport = session.transport;
     this.rate = this.transport.rate;
     this.bindings = bindingsFor(keys);
     this.judge = new Judge(notes, keys, od, this.rate);
@@ -29,11 +41,14 @@ class Play {
     this.transport.play(() => []);
   }
 
-  time(moment) {
+  time(moment = performance.now()) {
     return this.transport.time(moment) - preferences.offset * this.rate;
   }
 
-  /** Returns whether the key is a lane's. */
+  /**
+   * Returns whether the key is a lane's.
+   * @param {KeyboardEvent} event
+   */
   onKey({ type, code, repeat, timeStamp }) {
     const lane = this.bindings.indexOf(code);
     if (lane < 0 || repeat) return lane >= 0;
@@ -49,14 +64,27 @@ class Play {
   }
 }
 
-/** Plays the section if the playhead is in it, and otherwise on to the end. */
+/**
+ * A section that was just chosen. Otherwise from the playhead to its section's end, or the chart's.
+ * @param {Session} session
+ * @returns {Pair}
+ */
+function spanToPlay(session) {
+  if (session.range && session.rangeIsFresh && !session.candidates) return session.range;
+  const from = session.edgeAt(Math.floor(session.transport.time()));
+  const around = session.markedRanges.find(([start, end]) => start <= from + 1 && from < end);
+  return [from, around?.[1] ?? Infinity];
+}
+
+/**
+ * @param {Session} session
+ * @param {AbortSignal} viewSignal
+ */
 export function testPlay(session, viewSignal) {
   const { transport, chart } = session;
   if (chart.keys > MOST_PLAYABLE_KEYS)
     throw new Refused(`Test-play goes up to ${MOST_PLAYABLE_KEYS}K.`);
-  const from = Math.floor(transport.time());
-  const until =
-    session.markedRanges.find(([start, end]) => start <= from + 1 && from < end)?.[1] ?? Infinity;
+  const [from, until] = spanToPlay(session);
   const notes = starting(session.shownNotes, from, until);
   if (!notes.length) throw new Refused("There are no notes to play from here.");
 
@@ -74,8 +102,10 @@ export function testPlay(session, viewSignal) {
     hint,
   );
   const screen = h(".play", { tabIndex: -1 }, canvas, bar, caption, score);
-  const editor = document.getElementById("view");
-  let play = null;
+  const editor = byId("view");
+  /** @type {Play} */
+  let play;
+  /** @type {Judge["latest"]} */
   let scored = null;
 
   const surface = new Surface(canvas, (context, width, height) => {
@@ -112,6 +142,7 @@ export function testPlay(session, viewSignal) {
     transport.pause();
     if (!play.judge.latest) return leave();
     const stopped = Math.max(from, session.timing.snap(play.time(), 1));
+    /** @param {() => unknown} action */
     const choose = (action) => () => {
       dialog.onclose = null;
       dialog.close();
@@ -139,6 +170,7 @@ export function testPlay(session, viewSignal) {
     dialog.focus();
   }
 
+  /** @param {KeyboardEvent} event */
   function onKey(event) {
     if (!transport.playing) return;
     if (play.onKey(event)) return event.preventDefault();
@@ -151,7 +183,8 @@ export function testPlay(session, viewSignal) {
     action();
   }
 
-  for (const type of ["keydown", "keyup"]) addEventListener(type, onKey, { signal, capture: true });
+  addEventListener("keydown", onKey, { signal, capture: true });
+  addEventListener("keyup", onKey, { signal, capture: true });
   addEventListener("blur", () => transport.playing && finish(), { signal });
   viewSignal.addEventListener("abort", () => leave(), { signal });
   editor.inert = session.testing = true;

@@ -1,26 +1,70 @@
 // Builds elements. Strings only ever become text nodes, so a map's title can't become markup.
 
-/** h("button.primary", {onclick}, "Save"). Dashed names are attributes; "--x" is a CSS variable. */
-export function h(selector, properties = {}, ...children) {
+/** @typedef {Node | string | number | false | null | undefined} Leaf */
+/** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
+/**
+ * @template {string} S
+ * @typedef {S extends `${infer Tag}.${string}` ? Tag : S} TagOf
+ */
+/**
+ * @template {string} Tag
+ * @typedef {Tag extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Tag] : HTMLElement} ElementOf
+ */
+/**
+ * @template E
+ * @typedef {{[K in keyof E]?: string extends E[K] ? E[K] | number : E[K]}
+ *   & Record<`${string}-${string}`, string | number | boolean>} Properties
+ */
+
+/**
+ * h("button.primary", {onclick}, "Save"). Dashed names are attributes; "--x" is a CSS variable.
+ * @template {string} S
+ * @param {S} selector
+ * @param {Properties<ElementOf<TagOf<S>>>} [properties]
+ * @param {Child[]} children
+ */
+export function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
   element.classList.add(...classes);
   // First, since a <select> takes a value only once it has options.
   fill(element, ...children);
-  for (const [name, value] of Object.entries(properties)) {
-    if (name.startsWith("--")) element.style.setProperty(name, value);
+  for (const [name, value] of Object.entries(properties ?? {})) {
+    if (name.startsWith("--")) element.style.setProperty(name, String(value));
+    else if (name.includes("-")) element.setAttribute(name, String(value));
     // As a listener, since a handler property that returns false cancels its event.
-    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name.includes("-")) element.setAttribute(name, value);
-    else element[name] = value;
+    else if (name.startsWith("on"))
+      element.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
+    else Reflect.set(element, name, value);
   }
-  return element;
+  return /** @type {ElementOf<TagOf<S>>} */ (element);
 }
 
-/** Replaces the children, leaving out null and false. */
+/**
+ * Replaces the children, leaving out null and false.
+ * @param {Element} element
+ * @param {Child[]} children
+ */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(2).filter((child) => child != null && child !== false));
+  const leaves = children.flat(2).filter((child) => child != null && child !== false);
+  element.replaceChildren(...leaves.map((leaf) => (leaf instanceof Node ? leaf : String(leaf))));
 }
+
+/**
+ * One of index.html's elements.
+ * @param {string} id
+ */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/**
+ * "1 set", or "1,200 sets".
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString()} ${count === 1 ? noun : plural}`;
+
+/** @typedef {keyof typeof ICONS} IconName */
 
 const ICONS = {
   back: "M15 5l-7 7 7 7",
@@ -43,10 +87,13 @@ const ICONS = {
   check: "M5 13l4 4L19 7",
   minus: "M5 12h14",
   plus: "M12 5v14M5 12h14",
+  folder: "M3 6h6l2 2h10v11H3z",
   swap: "M4 8h15M15 4l4 4-4 4M20 16H5M9 12l-4 4 4 4",
 };
 
+/** @param {IconName} name */
 export function icon(name) {
+  /** @param {string} tag */
   const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const svg = make("svg");
   svg.setAttribute("viewBox", "0 0 24 24");
@@ -56,13 +103,16 @@ export function icon(name) {
   return svg;
 }
 
-/** Whether a key press is the focused control's own business. */
+/**
+ * Whether a key press is the focused control's own business.
+ * @param {KeyboardEvent} event
+ */
 export function isForControl(event) {
-  const target = event.target;
+  const { target } = event;
   // By the event's path too, since its own handler may have closed the dialog by now.
   const inDialog = event.composedPath().some((node) => node instanceof HTMLDialogElement);
   if (inDialog || document.querySelector("dialog[open]")) return true;
-  if (event.key === "Escape") return false;
+  if (event.key === "Escape" || !(target instanceof Element)) return false;
   if (target.matches("input[type=text], input[type=search], input[type=number], select")) {
     return !((event.ctrlKey || event.metaKey) && event.key === "s");
   }

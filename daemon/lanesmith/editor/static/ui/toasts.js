@@ -1,13 +1,25 @@
-// Short messages at the bottom of the page.
+// Messages, in a bar of their own below the view so that they cover nothing.
 
-import { h } from "./dom.js";
+import { iconButton } from "./controls.js";
+import { byId, fill, h } from "./dom.js";
 
-const SHOWN_MS = { note: 3500, lasting: 9000, warning: 9000, error: 9000 };
+const NOTE_MS = 5000;
 
+/**
+ * A note passes, and the other kinds stay until they are dismissed.
+ * @param {string} text
+ * @param {"note" | "lasting" | "warning" | "error"} kind
+ */
 export function toast(text, kind = "note") {
-  const shelf = document.getElementById("toasts");
+  if (kind === "note") {
+    const note = h("span", { title: text }, text);
+    fill(byId("note"), note);
+    setTimeout(() => note.remove(), NOTE_MS);
+    return;
+  }
+  const shelf = byId("messages");
   for (const old of [...shelf.children]) if (old.textContent === text) old.remove();
-  const element = h(`.toast.${kind}`, { onclick: () => element.remove() }, text);
-  shelf.append(element);
-  setTimeout(() => element.remove(), SHOWN_MS[kind]);
+  const close = iconButton("close", "Dismiss", () => element.remove());
+  const element = h(`.toast.${kind}`, {}, h("span.grow", {}, text), close);
+  shelf.prepend(element);
 }
