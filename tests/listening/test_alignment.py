@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 
 from lanesmith.charting.engine import Engine
 from lanesmith.charting.targets import Target
@@ -9,9 +10,11 @@ from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.features import align, alignment_remarks, measure_lag
 from lanesmith.listening.spectrogram import spectrogram
 from lanesmith.listening.timing import find_timing
+from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid, following_notes
 from lanesmith_osu.timing import Timing
 from tests.charting.grooves import groove
+from tests.helpers import SONG
 
 PER_MS, LENGTH_MS = SAMPLE_RATE // 1000, 16_000
 
@@ -114,3 +117,12 @@ def test_a_first_hit_at_zero_gets_a_note(bpm):
         (made,) = engine.generate(engine.listen(samples, timing), [Target(4, 2.5)], 1)
         assert 0 <= made.notes.rows[0] <= 15
         assert not [p for p in find_problems(made.notes, timing) if p.severity == "problem"]
+
+
+def test_regenerating_keeps_to_the_mappers_grid_when_the_audio_is_late(lanesmith, mapset, human):
+    late = np.pad(SONG.samples(), (45 * PER_MS, 0))
+    soundfile.write(mapset / "audio.mp3", late, SAMPLE_RATE, format="WAV")
+    assert lanesmith("regenerate", human, "--from", "0:06", "--to", "0:14", "--seed", 1).code == 0
+    (new,) = (Beatmap.read(path).notes for path in mapset.glob("*.osu") if path != human)
+    section = new.rows[(new.rows > 6000) & (new.rows < 14_000)]
+    assert len(section) > 10 and np.mean(SONG.timing.unsnap(section, (4,)) < 2) > 0.8
