@@ -33,6 +33,8 @@ def test_what_the_first_release_stored_opens_whole(editor, served, chart, rename
         chart = chart.rename(chart.with_name("renamed.osu"))
     page = editor.open(served, address, ".editor").page
     expect(page.get_by_label("Snap")).to_have_value("5")
+    shift_timing(chart)
+    page.reload()
     editor.button("Test-play settings").click()
     expect(page.locator(".binding")).to_have_text(["Z", "X", "N", "M"])
     expect(page.get_by_role("slider", name="Offset")).to_have_value("25")
@@ -44,6 +46,7 @@ def test_what_the_first_release_stored_opens_whole(editor, served, chart, rename
     edited = sorted({*original, (400, 500, 0), (800, 800, 2)} - {(1400, 1400, 0)})
     copy = saved_copy(editor, chart)
     assert sorted(notes_in(copy)) == edited
+    assert Beatmap.read(copy).timing.reds[0].time == 400
     assert "64,192,2400,1,8," in copy.read_text()  # that draft knew no hit sounds
     editor.press(*["Control+z"] * 5)
     assert editor.draft() == original
@@ -108,6 +111,19 @@ def test_a_draft_outlives_its_file(editor, served, chart):
     editor.page.reload()
     expect(editor.page.locator(".notices")).to_contain_text("is gone")
     assert notes_in(saved_copy(editor, chart)) == [note, *original]
+
+
+def test_a_draft_waits_for_a_set_that_is_away(editor, served, tmp_path):
+    chart = make_mapset(served.songs / tmp_path.name, title="Away") / HUMAN_CHART
+    note = add_note(editor.open(served, chart), 0, 0)
+    editor.wait_for_song()
+    away = chart.parent.rename(tmp_path / "away")
+    editor.page.reload()
+    editor.button("Save as new difficulty").click()
+    expect(editor.page.locator("#messages .error")).to_contain_text(tmp_path.name)
+    assert not chart.parent.exists()
+    away.rename(chart.parent)
+    assert notes_in(saved_copy(editor, chart)) == [note, *notes_in(chart)]
 
 
 def test_a_draft_keeps_its_own_timing_through_a_restart(editor, home, songs, human):

@@ -83,8 +83,11 @@ export class Session {
     /** @type {Measures} Of the notes shown. */
     this.analysis = chart;
     this.takeUpDraft();
+    const draft = readDraft(chart.path);
     // The history of another version of the file may go, unless it has unsaved work.
-    if (!readDraft(chart.path)?.unsaved) this.#stored = draftText(chart.path);
+    if (!draft?.unsaved) this.#stored = draftText(chart.path);
+    // The first release stored no base, and the file may not stay as it is until the next edit.
+    else if (!draft.base && chart.snapshot) this.keep();
   }
 
   /**
