@@ -12,6 +12,7 @@ from lanesmith.settings import load_settings, update_settings
 from lanesmith.tray.preferences import Preferences
 from lanesmith_osu import lazer
 from lanesmith_osu.beatmap import Beatmap
+from lanesmith_protocol.daemon import LibrarySet
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon, snapshot, song_bytes
 from tests.tray.tosu_stand_in import TosuStandIn
 
@@ -26,6 +27,7 @@ from lanesmith.tray import theme
 from lanesmith.tray.controller import Controller
 from lanesmith.tray.instance import Order
 from lanesmith.tray.settings_dialog import SettingsDialog
+from lanesmith.tray.source_picker import set_choice
 
 AWKWARD_TITLE = "R&B <b>bold</b>"
 
@@ -146,6 +148,14 @@ def test_the_list_shows_each_sets_stars_and_the_menu_translates(tray, daemon, ga
     (made,) = ours(folder)
     assert (made.keys, "Mapper" in made.creator) == (7, True)
     until(lambda: detail() == f"{four}  7K {made.stars:.1f}★")
+
+
+def test_a_long_ladder_is_shortened_and_whole_in_its_tooltip(tmp_path):
+    stars = {4: [float(each) for each in range(1, 9)], 7: [2.04]}
+    names = {"artist": "", "title": "", "creator": ""}
+    found = LibrarySet(folder=tmp_path, **names, added=0, charts=9, keys=[4, 7], stars=stars)
+    assert set_choice(found).detail == "4K 1.0…8.0★  7K 2.0★"
+    assert set_choice(found).full_detail == "4K 1.0 2.0 3.0 4.0 5.0 6.0 7.0 8.0★  7K 2.0★"
 
 
 def test_saved_defaults_are_a_ladder_where_they_can_be(tray):

@@ -35,16 +35,18 @@ class Choice:
     source: Source
     name: str
     detail: str
+    full_detail: str = ""  # where `detail` had to be shortened
 
 
 def set_choice(found: LibrarySet) -> Choice:
     name = " - ".join(filter(None, (found.artist, found.title))) or found.folder.name
-    return Choice(found.folder, name, _ratings(found) or "no mania yet")
-
-
-def _ratings(found: LibrarySet) -> str:
-    """As "4K 1.5 2.4★  7K 3.1★", or only the key counts until the stars are known."""
     crowded = sum(map(len, found.stars.values())) > LISTED_RATINGS
+    detail = _ratings(found, crowded) or "no mania yet"
+    return Choice(found.folder, name, detail, _ratings(found, False) if crowded else "")
+
+
+def _ratings(found: LibrarySet, crowded: bool) -> str:
+    """As "4K 1.5 2.4★  7K 3.1★", or only the key counts until the stars are known."""
 
     def ladder(keys: int) -> str:
         stars = [f"{each:.1f}" for each in found.stars.get(keys, [])]
@@ -176,6 +178,7 @@ class SourcePicker(QWidget):
             item = QTreeWidgetItem(self.list, [choice.name, choice.detail])
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setForeground(1, QColor(theme.ACCENT if choice in pinned else theme.MUTED))
+            item.setToolTip(1, choice.full_detail)
             item.setSelected(choice.source in selected)
         if (first := self.list.topLevelItem(0)) and not self.list.selectedItems():
             self.list.setCurrentItem(first)
