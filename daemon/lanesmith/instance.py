@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.files import replace_file
+from lanesmith_osu.files import delete_file, replace_file
 from lanesmith_protocol import home
 from lanesmith_protocol.address import Address
 
@@ -30,11 +30,11 @@ def sole_daemon() -> Iterator[None]:
     except Timeout:
         raise InputError("The daemon is already running. `lanesmith stop` ends it.") from None
     try:
-        home.daemon_file().unlink(missing_ok=True)
+        delete_file(home.daemon_file())
         yield
     finally:
         with suppress(OSError):  # on Windows, while a client reads it
-            home.daemon_file().unlink()
+            delete_file(home.daemon_file())
         lock.release()
 
 

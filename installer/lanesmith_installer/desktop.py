@@ -11,7 +11,7 @@ from pathlib import Path
 from lanesmith_installer import linux, macos, windows, windows_shell
 from lanesmith_installer.entries import Entry, File, RegistryValue, Shortcut, tray_command
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.files import replace_file
+from lanesmith_osu.files import delete_file, replace_file
 from lanesmith_protocol import home
 
 FORMAT_VERSION = 1
@@ -76,12 +76,12 @@ def uninstall() -> int:
     """Remove what `install` added, and return how many files and values that was."""
     record = Record.load()
     for file in record.files:
-        Path(file).unlink(missing_ok=True)
+        delete_file(Path(file))
     for key, name in record.values:
         windows_shell.delete_value(key, name)
     for key in _innermost_first(record.keys):
         windows_shell.delete_key_if_empty(key)
-    Record.path().unlink(missing_ok=True)
+    delete_file(Record.path())
     for folder in _innermost_first(record.folders):
         with contextlib.suppress(OSError):  # it stays if something else has moved in
             Path(folder).rmdir()

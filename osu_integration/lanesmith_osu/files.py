@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.names import folded
@@ -15,6 +16,17 @@ from lanesmith_protocol.errors import error_from_os
 
 # On Windows, the game and virus scanners hold files open for moments.
 LOCK_WAITS_S = (0.02, 0.05, 0.1, 0.3, 0.5) if os.name == "nt" else ()
+
+T = TypeVar("T")
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Renames or deletes once another program lets go of the file."""
+    for wait in LOCK_WAITS_S:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(wait)
+    return action()
 
 
 @contextmanager
@@ -47,7 +59,7 @@ def _staged(path: Path, data: bytes, mode: int = 0o666) -> Iterator[Path]:
         yield staged
     finally:
         with suppress(OSError):
-            staged.unlink()
+            patiently(staged.unlink)
 
 
 def replace_file(
@@ -58,12 +70,12 @@ def replace_file(
         with explained(path, "written"):
             path.parent.mkdir(parents=True, exist_ok=True)
     with explained(path, "written"), _staged(path, data, 0o600 if private else 0o666) as staged:
-        for wait in LOCK_WAITS_S:
-            with suppress(PermissionError):
-                staged.replace(path)
-                return
-            time.sleep(wait)
-        staged.replace(path)
+        patiently(lambda: staged.replace(path))
+
+
+def delete_file(path: Path) -> None:
+    """A file that is gone already is no error."""
+    patiently(lambda: path.unlink(missing_ok=True))
 
 
 def create_file(path: Path, data: bytes) -> bool:
@@ -72,7 +84,7 @@ def create_file(path: Path, data: bytes) -> bool:
         return False
     with explained(path, "written"), _staged(path, data) as staged:
         try:
-            _publish(staged, path)
+            patiently(lambda: _publish(staged, path))
         except FileExistsError:
             return False
     return True

@@ -2,25 +2,26 @@ import errno
 import os
 import re
 import zipfile
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
+from threading import Timer
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lanesmith_osu import osz
+from lanesmith_osu import files, osz
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError, StorageError
-from lanesmith_osu.files import create_file, replace_file
+from lanesmith_osu.files import create_file, delete_file, replace_file
 from lanesmith_osu.names import chart_path, legal_name, numbered
 from lanesmith_osu.timestamps import parse_start, parse_time, parse_timestamp
 from tests.osu.maps import osu_text, seeded
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
 def failing(code):
@@ -39,6 +40,31 @@ def test_creating_never_overwrites(tmp_path, monkeypatch, has_links):
     monkeypatch.setattr("lanesmith_osu.files.names_in", lambda _: [])  # as if it came just now
     assert not create_file(tmp_path / "a.osu", b"3")
     assert contents(tmp_path) == {"a.osu": b"1"}
+
+
+def test_a_file_that_a_scanner_holds_for_a_moment_is_waited_for(tmp_path, monkeypatch):
+    def held_twice(real):
+        tries = count(1)
+        return lambda *given, **named: (
+            failing(errno.EACCES)() if next(tries) % 3 else real(*given, **named)
+        )
+
+    monkeypatch.setattr(files, "LOCK_WAITS_S", (0, 0))
+    for owner, name in ((files, "_publish"), (Path, "replace"), (Path, "unlink")):
+        monkeypatch.setattr(owner, name, held_twice(getattr(owner, name)))
+    assert create_file(tmp_path / "a", b"1")
+    replace_file(tmp_path / "a", b"2")
+    assert contents(tmp_path) == {"a": b"2"}
+    delete_file(tmp_path / "a")
+    assert contents(tmp_path) == {}
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being deleted")
+def test_deleting_waits_for_a_reader(tmp_path):
+    replace_file(tmp_path / "a", b"1")
+    Timer(0.1, (tmp_path / "a").open("rb").close).start()
+    delete_file(tmp_path / "a")
+    assert contents(tmp_path) == {}
 
 
 def test_numbered_names():

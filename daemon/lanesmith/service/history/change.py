@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lanesmith.service.history.journal import Step, hash_of
 from lanesmith.service.history.schema import FOLDER
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.files import create_file, explained, replace_file
+from lanesmith_osu.files import create_file, explained, patiently, replace_file
 from lanesmith_osu.lazer import refuse_store
 from lanesmith_osu.writing import Saved, UnsavedChart, choose_name
 
@@ -51,9 +51,9 @@ def move(step: Step, data: bytes | None) -> None:
         if step.after == FOLDER:
             path.mkdir()
         elif step.before == FOLDER:
-            path.rmdir()
+            patiently(path.rmdir)
         elif data is None:
-            path.unlink()
+            patiently(path.unlink)
         elif step.before is not None:
             replace_file(path, data, make_folder=False)
         elif not create_file(path, data):
