@@ -4,13 +4,17 @@ import sys
 import pytest
 
 from lanesmith_osu import installs
+from lanesmith_osu.installs import OPEN_COMMAND_KEYS
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="would find a real install")
+not_windows = pytest.mark.skipif(sys.platform == "win32", reason="about Wine or macOS")
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="about Windows")
 
 
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setattr(installs, "OPEN_COMMAND_KEYS", ())  # they would name a real install
     monkeypatch.setattr(installs, "MAC_APPLICATIONS", tmp_path / "System Applications")
     for name in ("XDG_DATA_HOME", "WINEPREFIX", "LOCALAPPDATA"):
         monkeypatch.delenv(name, raising=False)
@@ -29,9 +33,10 @@ def test_nothing_is_found_without_the_game():
 @pytest.mark.parametrize(
     "place",
     [
-        ".local/share/osu-wine",
-        ".wine/drive_c/users/someone/AppData/Local/osu!",
-        "System Applications/osu!.app/Contents/Resources/drive_c/osu!",
+        pytest.param(".local/share/osu-wine", marks=not_windows),
+        pytest.param(".wine/drive_c/users/someone/AppData/Local/osu!", marks=not_windows),
+        pytest.param(f"System Applications/{installs.MAC_WRAPPER}", marks=not_windows),
+        pytest.param("AppData/Local/osu!", marks=windows_only),
         ".osu",
     ],
 )
@@ -40,12 +45,25 @@ def test_the_usual_places(user, place):
     assert installs.find_songs() == songs
 
 
+@not_windows
 def test_osu_winello_names_its_folder(user):
     songs = folder(user / "games/おす/Songs")
     (folder(user / ".local/share/osuconfig") / "osupath").write_text(f"{songs.parent}\n", "utf-8")
     assert installs.find_songs() == songs
 
 
+@pytest.mark.parametrize("is_relative", [True, False])
+def test_a_songs_folder_that_the_settings_name(user, is_relative):
+    game = folder(user / ".osu")
+    songs = folder(game / "譜面 2/mania")
+    # Wine has the whole disk on Z:.
+    setting = r"譜面 2\mania" if is_relative else songs if songs.drive else f"Z:{songs}"
+    (game / "osu!.cfg").touch()
+    (game / "osu!.player.cfg").write_text(f"BeatmapDirectory = {setting}\n", "utf-8")
+    assert installs.find_songs() == songs
+
+
+@not_windows
 @pytest.mark.parametrize(
     ("setting", "place"),
     [
@@ -54,7 +72,7 @@ def test_osu_winello_names_its_folder(user):
         (r"D:\曲", "second disk/曲"),
     ],
 )
-def test_a_moved_songs_folder(user, setting, place):
+def test_a_moved_songs_folder_under_wine(user, setting, place):
     game = folder(user / ".wine/drive_c/osu!")
     songs = folder(user / place)
     (folder(user / ".wine/dosdevices") / "d:").symlink_to(user / "second disk")
@@ -78,6 +96,7 @@ def test_windows_asks_the_registry_and_then_local_app_data(user, monkeypatch):
     usual, chosen = folder(user / "AppData/Local/osu!/Songs"), folder(user / "Games/osu!/Songs")
     (chosen.parent / f"osu!.{getpass.getuser()}.cfg").write_text("BeatmapDirectory = Songs\n")
     with monkeypatch.context() as windows:
+        windows.setattr(installs, "OPEN_COMMAND_KEYS", OPEN_COMMAND_KEYS)
         windows.setitem(sys.modules, "winreg", registry)
         windows.setattr(sys, "platform", "win32")
         without_key = installs.find_songs()

@@ -85,6 +85,14 @@ def test_waits_for_a_stalled_file_to_be_closed(watch, songs):
     wait_until(lambda: settled == ["new"])
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="about Windows' notifications")
+def test_windows_is_not_asked_to_report_reads(watch):
+    from watchdog.observers.winapi import FILE_NOTIFY_CHANGE_LAST_ACCESS
+
+    (emitter,) = watch()[0]._observer.emitters
+    assert not emitter.notify_filter & FILE_NOTIFY_CHANGE_LAST_ACCESS
+
+
 def test_catches_up_on_sets_that_came_while_it_was_off(watch, songs):
     watch()[0].stop(wait_s=10)
     write_set(songs / "new", {"Easy": {}})

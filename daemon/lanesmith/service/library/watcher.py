@@ -49,6 +49,21 @@ WANTED_EVENTS: list[type[events.FileSystemEvent]] = [
 ]
 
 
+def _new_observer() -> BaseObserver:
+    if sys.platform != "win32":
+        return Observer()
+    from watchdog.observers import winapi
+    from watchdog.observers.read_directory_changes import WindowsApiObserver
+
+    # watchdog's default includes access times, so each file that the game read would wake us.
+    return WindowsApiObserver(
+        notify_filter=winapi.FILE_NOTIFY_CHANGE_FILE_NAME
+        | winapi.FILE_NOTIFY_CHANGE_DIR_NAME
+        | winapi.FILE_NOTIFY_CHANGE_SIZE
+        | winapi.FILE_NOTIFY_CHANGE_LAST_WRITE
+    )
+
+
 class _Stopped(Exception):
     pass
 
@@ -222,7 +237,7 @@ class Watcher(events.FileSystemEventHandler):
         raise _Stopped
 
     def _start_observer(self) -> None:
-        self._observer = Observer()
+        self._observer = _new_observer()
         try:
             self._observer.start()
             songs = str(self.library.songs)
