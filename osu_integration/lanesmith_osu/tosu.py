@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import http.client
 import json
+import re
+import socket
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
+from urllib.parse import urlsplit
 
 from lanesmith_osu.errors import InputError
 
@@ -15,6 +19,7 @@ DEFAULT_ADDRESS = "127.0.0.1:24050"
 TIMEOUT_S = 1.0
 MAX_REPLY_BYTES = 16 << 20  # replies carry a strain graph, which is large for marathons
 STATE_PLAYING = 2
+_OTHER_SHAPE = (KeyError, TypeError, ValueError, AttributeError)
 
 
 class NoReader(InputError):
@@ -62,6 +67,17 @@ class Game:
             raise InputError(f"{reported}: osu! has this map selected, but it isn't on this disk")
         return found
 
+    def selected_audio(self) -> Path:
+        """For lazer, whose store can't be searched by name."""
+        found = self.locate(self.audio)
+        if found is None:
+            raise InputError(
+                "tosu can't find this map's audio in osu!lazer, as happens when the map spells its "
+                'name in other letter case. Choose "Edit externally" in the File menu of lazer\'s '
+                "editor, then try again."
+            )
+        return found
+
 
 def read_game(address: str) -> Game:
     """Ask the reader at "host:port". An empty address means that none is to be asked."""
@@ -69,13 +85,14 @@ def read_game(address: str) -> Game:
         raise NoReader("Asking tosu for the selected map is turned off in the settings.")
     # gosumemory and early tosu have only the second route.
     for route, parse in (("/json/v2", _parse_v2), ("/json", _parse_v1)):
-        reply = _get(address, route)
+        body = _get(address, route)
+        if parse is _parse_v1 and b"%" in body and (game := _ungarbled(address, body)):
+            return game
+        reply = _object(body)
         if "error" in reply:
             raise NoGame("tosu is running, but doesn't see osu!. Start the game.")
-        try:
+        with suppress(*_OTHER_SHAPE):
             return parse(reply)
-        except (KeyError, TypeError, ValueError, AttributeError):
-            continue
     raise NoReader(f"The program at {address} is neither tosu nor gosumemory.")
 
 
@@ -87,7 +104,47 @@ def is_playing(address: str) -> bool:
         return False
 
 
-def _get(address: str, route: str) -> dict[str, Any]:
+# gosumemory never lets go of a websocket, so it is asked once for each selection.
+_last_asked: dict[tuple[str, str], Game] = {}
+
+
+def _ungarbled(address: str, body: bytes) -> Game | None:
+    """gosumemory's /json takes a % for a format sign. Its websocket leaves names whole."""
+    state = re.search(rb'"state": *(\d+)', body)
+    checksum = re.search(rb'"md5": *"(\w+)"', body)
+    if state and checksum and (game := _last_asked.get((address, checksum[1].decode()))):
+        return replace(game, state=int(state[1]))
+    with suppress(*_OTHER_SHAPE):
+        reply = _object(_first_message(address) if state else b"")
+        game = _parse_v1(reply)
+        _last_asked.clear()
+        _last_asked[address, _text(reply["menu"]["bm"], "md5")] = game
+        return game
+    return None
+
+
+def _first_message(address: str) -> bytes | str:
+    from websockets.exceptions import WebSocketException
+    from websockets.sync.client import connect
+
+    url = urlsplit(f"ws://{address}/ws")
+    # With a socket of our own, no proxy is asked.
+    with (
+        suppress(OSError, WebSocketException),
+        socket.create_connection((url.hostname, url.port or 80), TIMEOUT_S) as link,
+        connect(
+            url.geturl(),
+            sock=link,
+            open_timeout=TIMEOUT_S,
+            close_timeout=0,  # gosumemory doesn't answer a goodbye
+            max_size=MAX_REPLY_BYTES,
+        ) as websocket,
+    ):
+        return websocket.recv(TIMEOUT_S)
+    return b""
+
+
+def _get(address: str, route: str) -> bytes:
     # http.client, unlike urllib, never goes through a system proxy or follows a redirect.
     try:
         connection = http.client.HTTPConnection(address, timeout=TIMEOUT_S)
@@ -101,8 +158,10 @@ def _get(address: str, route: str) -> dict[str, Any]:
         raise NoReader(
             f"tosu isn't running at {address}. Start it to use the map selected in osu!."
         ) from error
-    if response.status == http.client.NOT_FOUND:
-        return {}
+    return b"" if response.status == http.client.NOT_FOUND else body
+
+
+def _object(body: bytes | str) -> dict[str, Any]:
     try:
         reply = json.loads(body)
     except ValueError:
@@ -116,11 +175,11 @@ def _parse_v2(reply: dict[str, Any]) -> Game:
         lazer=reply.get("client") == "lazer",
         state=int(reply["state"]["number"]),
         label=_label(reply.get("beatmap", {})),
-        songs=_text(folders, "songs"),
-        folder=_text(folders, "beatmap"),
-        chart=_text(files, "beatmap"),
-        audio=_text(files, "audio"),
-        background=_text(files, "background"),
+        songs=_file_name(folders, "songs"),
+        folder=_file_name(folders, "beatmap"),
+        chart=_file_name(files, "beatmap"),
+        audio=_file_name(files, "audio"),
+        background=_file_name(files, "background"),
     )
 
 
@@ -131,11 +190,11 @@ def _parse_v1(reply: dict[str, Any]) -> Game:
         lazer=reply.get("client") == "lazer",
         state=int(reply["menu"]["state"]),
         label=_label(beatmap.get("metadata", {})),
-        songs=_text(reply["settings"]["folders"], "songs"),
-        folder=_text(path, "folder"),
-        chart=_text(path, "file"),
-        audio=_text(path, "audio"),
-        background=_text(path, "bg"),
+        songs=_file_name(reply["settings"]["folders"], "songs"),
+        folder=_file_name(path, "folder"),
+        chart=_file_name(path, "file"),
+        audio=_file_name(path, "audio"),
+        background=_file_name(path, "bg"),
     )
 
 
@@ -146,3 +205,9 @@ def _label(metadata: dict[str, Any]) -> str:
 def _text(fields: dict[str, Any], name: str) -> str:
     """Readers leave a field out, or null, until the game has filled it."""
     return str(fields.get(name) or "")
+
+
+def _file_name(fields: dict[str, Any], name: str) -> str:
+    """tosu gives a missing one as a dot."""
+    text = _text(fields, name)
+    return "" if text == "." else text

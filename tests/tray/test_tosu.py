@@ -53,6 +53,31 @@ def test_lazer_reports_hash_paths(tmp_path):
     assert game.selected_chart() == stored
 
 
+def test_a_dot_means_that_tosu_has_no_name(tmp_path):
+    with TosuStandIn() as reader:
+        reader.select(tmp_path, ".", ".", ".", ".", client="lazer")
+        game = tosu.read_game(reader.address)
+    with pytest.raises(InputError, match="No map is selected"):
+        game.selected_chart()
+    with pytest.raises(InputError, match=r"letter case.*Edit externally"):
+        game.selected_audio()
+
+
+@pytest.mark.parametrize("title", ["100% Orange", "100%"])
+def test_gosumemory_gives_a_percent_sign_whole(chart, title):
+    first = chart.rename(chart.with_name(f"{title} [Hard].osu"))
+    second = chart.with_name(f"{title} [Easy].osu")
+    second.touch()
+    with TosuStandIn("gosumemory") as reader:
+        for selected in (first, second):
+            reader.select(chart.parents[1], chart.parent.name, selected.name, title=title)
+            game = tosu.read_game(reader.address)
+            assert (game.selected_chart(), game.label) == (selected, f"Artist - {title}")
+        reader.state = 2
+        assert tosu.is_playing(reader.address)
+    assert reader.websockets_opened == 2
+
+
 def test_names_cannot_leave_the_songs_folder(chart, tmp_path):
     (tmp_path / "outside.osu").touch()
     with TosuStandIn() as reader:

@@ -1,8 +1,14 @@
 """A local server that gives the documented replies of tosu and gosumemory."""
 
+import base64
+import hashlib
 import json
+import re
+import struct
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 
 class TosuStandIn:
@@ -12,15 +18,30 @@ class TosuStandIn:
         self.kind = kind  # or "gosumemory", which has only the first API
         self.state = 5
         self.selection = None  # None: the game isn't running
+        self.websockets_opened = 0
         stand_in = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
+                if self.path == "/ws":
+                    return self.send_one_message()
                 status, body = stand_in.reply(self.path)
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
                 self.wfile.write(body)
+
+            def send_one_message(self):
+                stand_in.websockets_opened += 1
+                key = self.headers["Sec-WebSocket-Key"] + WEBSOCKET_GUID
+                accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
+                body = json.dumps(stand_in._v1(**stand_in.selection)).encode()
+                self.wfile.write(
+                    b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+                    b"Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n" % accept
+                )
+                self.wfile.write(struct.pack("!BBH", 0x81, 126, len(body)) + body)
+                self.rfile.read(1)  # until the client leaves
 
             def log_message(self, *_):
                 pass
@@ -47,7 +68,10 @@ class TosuStandIn:
             return 404, b"404 page not found\n"
         if self.selection is None:
             return 500, b'{"error": "osu is not ready/running"}'
-        return 200, json.dumps(routes[route](**self.selection)).encode()
+        text = json.dumps(routes[route](**self.selection))
+        if self.kind == "gosumemory":  # it passes the text to Go's Fprintf as the format
+            text = re.sub(r"%[ +#\d.-]*(.)", r"%!\1(MISSING)", text)
+        return 200, text.encode()
 
     def _v2(self, client, artist, title, songs, folder, chart, audio, background):
         return {
@@ -64,6 +88,10 @@ class TosuStandIn:
             "settings": {"folders": {"game": "", "skin": "", "songs": songs}},
             "menu": {
                 "state": self.state,
-                "bm": {"metadata": {"artist": artist, "title": title}, "path": path},
+                "bm": {
+                    "md5": hashlib.md5(chart.encode()).hexdigest(),
+                    "metadata": {"artist": artist, "title": title},
+                    "path": path,
+                },
             },
         }
