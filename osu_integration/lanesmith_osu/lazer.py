@@ -15,6 +15,7 @@ from lanesmith_osu.errors import InputError
 SHA256 = re.compile(r"[0-9a-f]{64}")
 STORED_FILE = re.compile(r"/files/([0-9a-f])/(\1[0-9a-f])/\2[0-9a-f]{62}$")
 FLATPAK_ID = "sh.ppy.osu"
+FIRST_FORMAT_WITH_IDS = 10
 
 
 def data_folders() -> list[Path]:
@@ -58,6 +59,20 @@ def is_external_edit(folder: Path) -> bool:
         SHA256.fullmatch(folder.name) is not None
         and folder.parent.resolve() == Path(tempfile.gettempdir()).resolve()
         and any(folder.glob("*.osu"))
+    )
+
+
+def lends_online_set(folder: Path) -> bool:
+    """Whether a difficulty added to this folder would cost a set its ranked status and date."""
+    if SHA256.fullmatch(folder.name) is None:
+        return False
+    from lanesmith_osu.beatmap import Beatmap  # NumPy is slow to load
+    from lanesmith_osu.mapset import read_charts
+
+    return any(
+        max(chart.number("BeatmapSetID", 0), chart.number("BeatmapID", 0)) > 0
+        or chart.format_version < FIRST_FORMAT_WITH_IDS  # too old to say
+        for chart in read_charts(folder, Beatmap.read_head)[0]
     )
 
 

@@ -241,7 +241,8 @@ def test_lazer_gets_an_archive_that_replaces_nothing(tray, mapset, user, game):
     assert snapshot(store) == before
 
 
-def test_lazers_external_edit_is_written_into(tray, mapset, user, game):
+def test_lazers_external_edit_of_a_local_set_is_written_into(tray, mapset, human, user, game):
+    human.write_bytes(human.read_bytes().replace(b"ID:4321", b"ID:0").replace(b"ID:1234", b"ID:-1"))
     stored_in_lazer(mapset, user, game)
     lent = shutil.copytree(mapset, user / "temp" / ("5e" * 32))
     outcome = outcome_of(tray, tray.menu.selected.trigger)

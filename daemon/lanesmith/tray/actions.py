@@ -54,7 +54,9 @@ def generate(
             return _generate_for_lazer(daemon, source, difficulties)
         fields = {"into": songs} if has_stable else {}
     made = daemon.request(_request(source, difficulties, **fields))
-    return _report(made, _how_to_load(made.location, songs))
+    in_lazer = lazer.is_external_edit(source if source.is_dir() else source.parent)
+    advice = _load_in_lazer(made.location) if in_lazer else None
+    return _report(made, advice or _how_to_load(made.location, songs))
 
 
 def generate_selected(daemon: DaemonCalls, difficulties: Sequence[Difficulty] | None) -> Outcome:
@@ -64,7 +66,7 @@ def generate_selected(daemon: DaemonCalls, difficulties: Sequence[Difficulty] | 
         return _report(daemon.request(_request(chart, difficulties)), PRESS_F5)
     if lent := _lent_copy(chart):
         return generate(daemon, lent, difficulties)
-    audio, background = game.locate(game.audio), game.locate(game.background)
+    audio, background = game.selected_audio(), game.locate(game.background)
     return _generate_for_lazer(daemon, chart, difficulties, audio=audio, background=background)
 
 
@@ -89,7 +91,7 @@ def _selected_file(daemon: DaemonCalls) -> Path:
 def translate_selected(daemon: DaemonCalls, keys: int) -> Outcome:
     """A new difficulty with the rhythm of the map that is selected in the game."""
     made = daemon.request(Translate(beatmap=_selected_file(daemon), keys=keys))
-    return _report(made, FINISH_EDITING if lazer.is_external_edit(made.location) else PRESS_F5)
+    return _report(made, _load_in_lazer(made.location) or PRESS_F5)
 
 
 def copied_section(clipboard: str) -> Timestamp | None:
@@ -118,10 +120,8 @@ def regenerate(daemon: DaemonCalls, section: Timestamp, chart: Path | None) -> O
     start, end = section.span
     result = daemon.request(RegenerateSection(beatmap=chart, start_ms=start, end_ms=end))
     assert result.path
-    if lazer.is_external_edit(chart.parent):
-        advice = FINISH_EDITING
-    else:
-        advice = PRESS_F5 if result.copied else "Press Ctrl+L in osu!'s editor to reload it."
+    in_stable = PRESS_F5 if result.copied else "Press Ctrl+L in osu!'s editor to reload it."
+    advice = _load_in_lazer(result.path) or in_stable
     done = f"Saved as a new difficulty, {result.path.stem}." if result.copied else ""
     lines = [f"{done} It is now {result.stars:.2f}★.".strip(), advice, *result.remarks]
     title = f"Regenerated {format_time(start)} to {format_time(end)}"
@@ -171,9 +171,21 @@ def _generate_for_lazer(
 ) -> Outcome:
     downloads = platformdirs.user_downloads_path()
     made = daemon.request(_request(source, difficulties, osz=True, into=downloads, **files))
-    if lazer.hand_over(made.location):
-        return _report(made, "osu!lazer is importing them as a set of their own.")
-    return _report(made, f"Drag {made.location.name} from {downloads.name} into osu!lazer.")
+    return _report(made, _hand_over(made.location))
+
+
+def _hand_over(archive: Path) -> str:
+    if lazer.hand_over(archive):
+        return "osu!lazer is importing them as a set of their own."
+    return f"Drag {archive.name} from {archive.parent.name} into osu!lazer."
+
+
+def _load_in_lazer(written: Path) -> str | None:
+    """What came of a lent set: a change within it, or for an online set an archive."""
+    if written.suffix == ".osz" and written.is_file():
+        return _hand_over(written)
+    folder = written if written.is_dir() else written.parent
+    return FINISH_EDITING if lazer.is_external_edit(folder) else None
 
 
 def _lent_copy(stored: Path) -> Path | None:
@@ -184,8 +196,6 @@ def _lent_copy(stored: Path) -> Path | None:
 
 
 def _how_to_load(location: Path, songs: Path | None) -> str:
-    if lazer.is_external_edit(location):
-        return FINISH_EDITING
     if songs and location.resolve().is_relative_to(songs.resolve()):
         return PRESS_F5
     return f"They are in {location}, outside osu!'s Songs folder."

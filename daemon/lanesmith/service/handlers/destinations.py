@@ -10,17 +10,20 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
+import platformdirs
+
 from lanesmith.service.handlers.engines import AudioFile
 from lanesmith.service.history.change import Change, require_folder
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import explained, find_file, names_in
-from lanesmith_osu.lazer import refuse_store
+from lanesmith_osu.lazer import lends_online_set, refuse_store
 from lanesmith_osu.names import folded, numbered, set_folder_name
 from lanesmith_osu.osz import pack_osz
 from lanesmith_osu.song import SongInfo
 from lanesmith_osu.writing import Saved, UnsavedChart
 
 ARCHIVE_SUFFIX = ".osz"
+KEEPS_STATUS = "A set of its own, so that the online set keeps its ranked status in osu!lazer."
 
 
 class Media(NamedTuple):
@@ -73,6 +76,7 @@ class Destination:
     is_archive: bool = False
     is_parent: bool = False  # `path` is the folder in which the new set gets a name of its own
     in_set: bool = False
+    remarks: Sequence[str] = ()
 
     @classmethod
     def choose(
@@ -86,6 +90,9 @@ class Destination:
         if archive or folder is None:
             check_writable(out or parent)
             return cls(out or parent, is_archive=archive, is_parent=True)
+        if out is None and lends_online_set(folder):
+            downloads = cls.choose(None, None, platformdirs.user_downloads_path(), archive=True)
+            return replace(downloads, remarks=[KEEPS_STATUS])
         check_writable(folder)
         return cls(folder, in_set=own_set is not None and own_set.resolve() == folder.resolve())
 

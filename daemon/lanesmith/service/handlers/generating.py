@@ -207,7 +207,12 @@ class Generating:
             title=_title(song),
             seed=seed,
             model=engine.description,
-            remarks=[*source.remarks, *remarks, *alignment_remarks(heard.grid)],
+            remarks=[
+                *destination.remarks,
+                *source.remarks,
+                *remarks,
+                *alignment_remarks(heard.grid),
+            ],
         )
 
     def _timing(
@@ -267,5 +272,5 @@ class Generating:
             title=_title(song),
             seed=seed,
             model=engine.description,
-            remarks=remarks,
+            remarks=[*destination.remarks, *remarks],
         )

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from lanesmith.charting import targets
 from lanesmith.charting.targets import Progress
-from lanesmith.service.handlers.destinations import check_writable
+from lanesmith.service.handlers.destinations import KEEPS_STATUS, check_writable
 from lanesmith.service.handlers.engines import Engines, model_folder, naming
+from lanesmith.service.handlers.exporting import export_osz
 from lanesmith.service.handlers.opening import (
     OpenChart,
     check_keys,
@@ -25,10 +26,11 @@ from lanesmith.service.history.file_store import FileStore
 from lanesmith.service.history.journal import hash_of
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.grid import following_notes
+from lanesmith_osu.lazer import lends_online_set
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timestamps import format_time
 from lanesmith_osu.writing import UnsavedChart, derived_difficulty, with_notes
-from lanesmith_protocol.charts import SaveChart, Saved
+from lanesmith_protocol.charts import ExportOsz, SaveChart, Saved
 from lanesmith_protocol.making import (
     Candidate,
     Complete,
@@ -188,6 +190,13 @@ class Rewriting:
         if first.notes == chart.beatmap.notes:
             return result.model_copy(update={"path": chart.path})
         progress(1, "Saving")
+        if lends_online_set(chart.path.parent) and not self.files.is_replaceable(chart.beatmap):
+            export = ExportOsz(beatmap=chart.path, base=request.base, notes=to_triples(first.notes))
+            sent = export_osz(export, self.files)
+            remarks = [KEEPS_STATUS, *result.remarks, *sent.remarks]
+            return result.model_copy(
+                update={"path": sent.path, "changed": True, "copied": True, "remarks": remarks}
+            )
         settings = {"level": request.stars, **styles.tags(request, request.fade)}
         edited = replace(chart, notes=first.notes)
         saved, is_written = self._store(edited, hash_of(chart.beatmap.data), label, seed, settings)
@@ -219,6 +228,11 @@ class Rewriting:
         with self.files.change(label) as change:
             conflict = state_of(path) != base_hash
             copied = conflict or not self.files.is_replaceable(chart.beatmap)
+            if copied and lends_online_set(path.parent):
+                raise InputError(
+                    f"{path.name}: a new difficulty would cost this set its ranked status in "
+                    "osu!lazer, so nothing was saved. Export the chart as an .osz instead."
+                )
             if copied:
                 draft = derived_difficulty(
                     chart.template, chart.notes, seed=seed, settings=settings
