@@ -38,6 +38,15 @@ class Options(TypedDict, total=False):
     progress: Progress
 
 
+class NewChartOptions(Options, total=False):
+    """What `generate` and `translate` take besides."""
+
+    rate: float
+    od: float
+    hp: float
+    strict: bool
+
+
 @dataclass(frozen=True)
 class MadeChart:
     """A chart on disk. Its stars are measured, and may differ from those asked for."""
@@ -58,7 +67,8 @@ def generate(
     *,
     bpm: float | None = None,
     offset_ms: float | None = None,
-    **options: Unpack[Options],
+    hit_sounds: bool | None = None,
+    **options: Unpack[NewChartOptions],
 ) -> list[MadeChart]:
     """Makes each of `stars` in each of `keys`, for a mapset folder, .osu, .osz or audio file."""
     from lanesmith.settings import load_settings
@@ -70,21 +80,21 @@ def generate(
         levels = load_settings().levels(_listed(keys), _listed(stars), in_saved_style=not style)
         rest["difficulties"] = [level | style for level in levels]
     fields = {"source": source, "seed": seed, "out": out, "bpm": bpm, "offset_ms": offset_ms}
-    return _made(_ask(Generate, **fields, **rest))
+    return _made(_ask(Generate, hit_sounds=hit_sounds, **fields, **rest))
 
 
 def translate(
     beatmap: AnyPath,
     keys: int | None = None,
-    stars: float | None = None,
+    stars: float | Iterable[float] | None = None,
     seed: int | None = None,
     out: AnyPath | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[NewChartOptions],
 ) -> list[MadeChart]:
-    """Writes a new difficulty with a chart's rhythm, for other keys, stars or another style."""
+    """Writes new difficulties with a chart's rhythm, for other keys, stars, style or speed."""
     from lanesmith_protocol.making import Translate
 
-    fields = {"beatmap": beatmap, "keys": keys, "stars": stars, "seed": seed, "out": out}
+    fields = {"beatmap": beatmap, "keys": keys, "stars": _listed(stars), "seed": seed, "out": out}
     return _made(_ask(Translate, **fields, **options))
 
 
@@ -153,6 +163,16 @@ def redo(path: AnyPath | None = None) -> Undone:
 
 
 def _ask(kind: type[Request[R]], **fields: Any) -> R:
+    from lanesmith_protocol.errors import LanesmithError, cause_first
+
+    try:
+        return _handle(kind, fields)
+    except LanesmithError as error:
+        error.args = (cause_first(str(error)),)
+        raise
+
+
+def _handle(kind: type[Request[R]], fields: Mapping[str, Any]) -> R:
     from lanesmith_protocol import home
     from lanesmith_protocol.messages import validate
 

@@ -28,7 +28,7 @@ from lanesmith_osu.musical import musical_reds
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timing import RedLine, Timing
 
-MANIA = 3
+TAIKO, MANIA = 1, 3
 MAX_KEYS = 18
 MAX_BYTES = 32 * 2**20
 HEAD_BYTES = 4096
@@ -53,6 +53,11 @@ _FILE_EVENTS = {
     for written in (code, kind)
 }
 Parsed = TypeVar("Parsed")
+
+
+def marks_in(tags: str) -> dict[str, str]:
+    """The settings that one of our charts states in its tags."""
+    return dict(word.partition("=")[::2] for word in tags.partition(OUR_TAG)[2].split())
 
 
 class Beatmap:
@@ -135,7 +140,7 @@ class Beatmap:
     def mode(self) -> int:
         """0 osu!, 1 taiko, 2 catch, 3 mania."""
         mode = self.number("Mode", 0)
-        return int(mode) if mode in (1, 2, MANIA) else 0
+        return int(mode) if mode in (TAIKO, 2, MANIA) else 0
 
     @property
     def keys(self) -> int:
@@ -179,6 +184,16 @@ class Beatmap:
     def song_tags(self) -> str:
         """The tags without our marks, which come last."""
         return self.tags.partition(OUR_TAG)[0].strip()
+
+    def marked(self, key: str, default: float) -> float:
+        with suppress(ValueError):
+            return number(marks_in(self.tags).get(key, ""))
+        return default
+
+    @property
+    def rate(self) -> float:
+        """The speed of the audio that we made for this chart; 1 for a song as it came."""
+        return max(self.marked("rate", 1), 0) or 1
 
     @property
     def preview_ms(self) -> int:

@@ -51,18 +51,16 @@ class Document:
             *(f"2,{start:.0f},{end:.0f}" for start, end in breaks),
         ]
 
-    def set_notes(self, notes: Notes, old: Beatmap | None = None) -> None:
+    def set_notes(self, notes: Notes, old: Beatmap) -> None:
         """In the order of `notes`, which the rating depends on. Those in `old` keep their lines."""
         kept = defaultdict(list)
-        if old and old.is_mania and old.keys == notes.keys:
-            for (line, _), note in zip(old.objects, old.object_columns.T.tolist(), strict=True):
-                kept[tuple(note)].append(line)
-        shift = old.offset if old else 0
+        for (line, _), note in zip(old.objects, old.object_columns.T.tolist(), strict=True):
+            kept[tuple(note)].append(line)
         self.sections["HitObjects"] = [
             lines.pop(0)
             if (lines := kept.get((start, end, lane)))
-            else note_line(notes.keys, start - shift, end - shift, lane)
-            for start, end, lane in notes.columns.T.tolist()
+            else note_line(notes.keys, start - old.offset, end - old.offset, lane)
+            for start, end, lane in notes.triples
         ]
 
     def pack(self) -> bytes:

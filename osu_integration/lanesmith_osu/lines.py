@@ -15,6 +15,8 @@ MOST_SLIDES = 9000
 PLAYFIELD_WIDTH = 512
 CIRCLE, SLIDER, SPINNER, HOLD = 1, 2, 8, 128
 KIAI = 1
+NO_SAMPLE = "0:0:0:0:"
+PLAIN_SOUND = f"0,{NO_SAMPLE}"
 
 
 def number(text: str, limit: float = LARGEST_NUMBER) -> float:
@@ -99,11 +101,13 @@ class HitObject(NamedTuple):
         return cls(x, start + offset, max(start, end) + offset, kind, sample, pixels)
 
 
-def note_line(keys: int, start: int, end: int, lane: int) -> str:
+def note_line(keys: int, start: int, end: int, lane: int, sound: str = "") -> str:
+    """`sound` is `hitSound,hitSample`."""
     x = (lane * PLAYFIELD_WIDTH + PLAYFIELD_WIDTH // 2) // keys
+    additions, _, sample = (sound or PLAIN_SOUND).partition(",")
     if end > start:
-        return f"{x},192,{start},{HOLD},0,{end}:0:0:0:0:"
-    return f"{x},192,{start},{CIRCLE},0,0:0:0:0:"
+        return f"{x},192,{start},{HOLD},{additions},{end}:{sample}"
+    return f"{x},192,{start},{CIRCLE},{additions},{sample}"
 
 
 def parse_break(line: str, offset: int) -> tuple[float, float] | None:

@@ -65,8 +65,8 @@ class Mapset:
         remarks = []
         if not chosen:
             chosen, disputed = _timing_source(human, charts)
-            if len(by_audio) > 1:
-                remarks.append(f"the set has {len(by_audio)} audio files; used {audio.name}")
+            if (songs := sum(each[0].rate == 1 for each in by_audio.values())) > 1:
+                remarks.append(f"the set has {songs} audio files; used {audio.name}")
             if disputed:
                 remarks.append(f"the difficulties disagree on timing; used [{chosen.version}]")
         timing = chosen.timing
@@ -118,6 +118,8 @@ def main_audio(by_audio: dict[Path, list[Beatmap]]) -> Path | None:
 
 def stated_rate(chart: Beatmap, audio: Path) -> float:
     """The speed that a rate pack's names state, as in "Hard 1.2x" or "audio 1.2.mp3"."""
+    if chart.rate != 1:
+        return chart.rate
     found = _RATE.search(f"{chart.version} / {audio.stem}") or _RATE_IN_FILE_NAME.search(audio.stem)
     return float(found[found.lastindex or 0].replace(",", ".")) if found else 1.0
 

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from anyascii import anyascii
+
 WINDOWS_PATH_LIMIT = 259
 # These two leave room for the Songs folder of whoever the set is sent to.
 LONGEST_FOLDER_NAME = 70
@@ -37,6 +39,11 @@ def _size(text: str) -> int:
 
 def _cut(text: str, limit: int) -> str:
     return text.encode()[: max(limit, 0)].decode(errors="ignore")
+
+
+def romanised(text: str) -> str:
+    """In ASCII, which is all that the game's Artist and Title may hold."""
+    return text if text.isascii() else " ".join(anyascii(text).split())
 
 
 def legal_name(text: str, limit: int = LONGEST_FILE_NAME) -> str:

@@ -47,6 +47,11 @@ class Notes:
         return np.stack([self.start, self.end, self.lane])
 
     @property
+    def triples(self) -> list[tuple[int, int, int]]:
+        """Each note's start, end and lane."""
+        return list(zip(*self.columns.tolist(), strict=True))
+
+    @property
     def is_hold(self) -> np.ndarray:
         return self.end > self.start
 

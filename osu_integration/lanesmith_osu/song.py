@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.lines import TimingPoint
 from lanesmith_osu.names import media_name
+from lanesmith_osu.rates import audio_name_at_rate, timing_at_rate
 from lanesmith_osu.timing import Timing
 
 NORMAL_SPEED = -100.0
@@ -29,6 +30,9 @@ class SongInfo:
     preview_ms: int = -1
     kiai: tuple[tuple[float, float], ...] = ()  # the last may end at infinity
     set_id: int = -1
+    rate: float = 1  # of the audio, if it is ours
+    in_set: bool = False  # beside the chart that all this comes from
+    name_in_pack: str = ""
 
     @classmethod
     def of(
@@ -65,6 +69,22 @@ class SongInfo:
             beatmap.preview_ms,
             tuple(beatmap.kiai),
             int(beatmap.number("BeatmapSetID", -1)) if in_set else -1,
+            beatmap.rate,
+            in_set,
+        )
+
+    def at_rate(self, rate: float) -> SongInfo:
+        """For the same song, this much faster."""
+        if rate == 1:
+            return self
+        overall = round(self.rate * rate, 4)
+        return replace(
+            self,
+            audio_filename=audio_name_at_rate(self.audio_filename, overall),
+            timing=timing_at_rate(self.timing, rate),
+            preview_ms=int(self.preview_ms / rate) if self.preview_ms >= 0 else -1,
+            kiai=tuple((start / rate, end / rate) for start, end in self.kiai),
+            rate=overall,
         )
 
     def points(self, last_ms: float) -> list[TimingPoint]:

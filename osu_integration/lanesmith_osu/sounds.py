@@ -12,12 +12,20 @@ import numpy as np
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.document import Document
 from lanesmith_osu.files import names_in
-from lanesmith_osu.lines import CIRCLE, HOLD, HitObject, note_line
+from lanesmith_osu.lines import (
+    CIRCLE,
+    HOLD,
+    NO_SAMPLE,
+    PLAIN_SOUND,
+    SLIDER,
+    SPINNER,
+    HitObject,
+    note_line,
+)
 from lanesmith_osu.media import find_with_any_suffix
 
 SAMPLE_SUFFIXES = (".wav", ".ogg", ".mp3")
-_NO_SAMPLE = "0:0:0:0:"
-_PLAIN = f"0,{_NO_SAMPLE}"
+ADDITION_BITS = 2 | 4 | 8
 _CUSTOM_SAMPLE = re.compile(r"(?:normal|soft|drum)-(?:hit|slider)[a-z]+(\d{0,9})\.\w+", re.I)
 
 
@@ -25,14 +33,33 @@ def _sound(line: str, found: HitObject) -> str:
     cells = line.partition("//")[0].rstrip().split(",")
     extras = cells[5] if len(cells) > 5 else ""
     sample = {CIRCLE: extras, HOLD: extras.partition(":")[2]}.get(found.kind)
-    sound = f"{int(cells[4])},{sample or _NO_SAMPLE}"
-    return "" if sound == _PLAIN else sound
+    additions = int(cells[4])
+    if found.kind == SLIDER:  # its head has the first of its edges' sounds
+        with suppress(ValueError, IndexError):
+            additions = int(cells[8].partition("|")[0])
+    sound = f"{additions},{sample or NO_SAMPLE}"
+    return "" if sound == PLAIN_SOUND else sound
+
+
+def object_sounds(beatmap: Beatmap) -> list[str]:
+    """As `note_sounds`, for each of a chart's `objects` in any mode."""
+    return [_sound(*each) for each in beatmap.objects]
 
 
 def note_sounds(beatmap: Beatmap) -> list[str]:
     """For each of a mania chart's `notes`: `hitSound,hitSample` as written, or "" if plain."""
     start, _, lane = beatmap.object_columns
     return [_sound(*beatmap.objects[index]) for index in np.lexsort((lane, start))]
+
+
+def additions_by_time(beatmap: Beatmap) -> tuple[np.ndarray, np.ndarray]:
+    """A chart's rows in any mode, and the bits of the whistles, finishes and claps on each."""
+    rows, starts = beatmap.notes.rows, beatmap.object_columns[0]
+    is_hit = [beatmap.is_mania or found.kind != SPINNER for _, found in beatmap.objects]
+    own = [int(sound.partition(",")[0] or 0) & ADDITION_BITS for sound in object_sounds(beatmap)]
+    bits = np.zeros(len(rows), int)
+    np.bitwise_or.at(bits, rows.searchsorted(starts[is_hit]), np.array(own, int)[is_hit])
+    return rows, bits
 
 
 def with_sounds(
@@ -46,9 +73,7 @@ def with_sounds(
 
     def line(note: tuple[int, int, int], sound: str) -> str:
         start, end = (time - beatmap.offset for time in note[:2])
-        head = note_line(beatmap.keys, start, end, note[2]).split(",")[:4]
-        additions, _, sample = (sound or _PLAIN).partition(",")
-        return ",".join([*head, additions, f"{end}:{sample}" if end > start else sample])
+        return note_line(beatmap.keys, start, end, note[2], sound)
 
     document = Document.of(beatmap)
     document.sections["HitObjects"] = [
@@ -81,11 +106,16 @@ def sample_files(beatmap: Beatmap) -> dict[str, Path | None]:
     }
 
 
-def with_storyboard_samples(chart: Beatmap, source: Beatmap) -> bytes:
-    """`chart` with the sounds of `source`'s storyboard, which often carry part of the music."""
+def sample_events(beatmap: Beatmap) -> list[str]:
+    """The storyboard's lines that play a sound, which often carry part of the music."""
+    return [line for line in beatmap.lines("Events") if line.startswith(("5,", "Sample,"))]
+
+
+def with_events(chart: Beatmap, lines: Sequence[str]) -> Beatmap:
+    """`chart` with those of these lines that it lacks."""
+    present = set(chart.lines("Events"))
+    if present.issuperset(lines):
+        return chart
     document = Document.of(chart)
-    events = document.sections["Events"]
-    present = set(events)
-    samples = (line for line in source.lines("Events") if line.startswith(("5,", "Sample,")))
-    events += [line for line in samples if line not in present]
-    return document.pack()
+    document.sections["Events"] += [line for line in lines if line not in present]
+    return Beatmap.parse(document.pack(), chart.path)

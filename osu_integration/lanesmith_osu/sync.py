@@ -36,7 +36,7 @@ def out_of_sync(chart: Beatmap, beatmaps: Sequence[Beatmap]) -> str | None:
     by_audio = charts_by_audio([other for other in beatmaps if not other.is_generated])
     audio = find_audio(chart)
     if audio is None:
-        return "the set now has another audio file" if by_audio else None
+        return "the set now has another audio file" if by_audio and chart.rate == 1 else None
     people = [other for other in by_audio.get(audio, ()) if other.has_timing]
     if not people or OWN_TIMING_TAG in chart.tags.split():
         return None

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -16,25 +15,29 @@ import numpy as np
 from lanesmith_osu.beatmap import MANIA, OUR_TAG, OWN_TIMING_TAG, Beatmap
 from lanesmith_osu.document import Document
 from lanesmith_osu.files import names_in
-from lanesmith_osu.lines import parse_break
+from lanesmith_osu.lines import note_line, parse_break
 from lanesmith_osu.mapset import read_charts
 from lanesmith_osu.media import find_audio, find_background
-from lanesmith_osu.names import chart_path, difficulty_name, folded, level_of
+from lanesmith_osu.names import chart_path, folded, level_of, romanised
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.song import SongInfo
+from lanesmith_osu.sounds import with_sounds
 from lanesmith_osu.stars import star_rating
+from lanesmith_osu.versions import OUR_NAME, Version, unnumbered
 
 __all__ = [
+    "OUR_NAME",
+    "Presentation",
     "Saved",
     "SongInfo",
     "UnsavedChart",
     "choose_name",
     "derived_difficulty",
+    "edited_in_place",
     "new_difficulty",
     "with_notes",
 ]
 
-OUR_NAME = "Lanesmith"
 OWN_TIMING = dict([OWN_TIMING_TAG.split("=")])  # as a setting
 HIT_SOUND_VOLUME = 20
 # By level, within the ranking criteria's limits.
@@ -42,9 +45,24 @@ OD_AND_HP = (6.5, 7.0, 7.5, 8.0, 8.0, 8.5)
 # Releases are judged too, so mappers lower the OD of charts full of holds.
 HOLD_HEAVY_SHARE, HOLD_HEAVY_OD_RELIEF = 0.4, 0.5
 SHORTEST_REST_MS, BREAK_AFTER_MS, BREAK_BEFORE_MS = 5000, 500, 1500
+# A mapper's name for a chart holds until its level has changed, and by this many stars.
+NAME_HOLDS_FOR_STARS = 0.5
 
-_NUMBER = re.compile(r" \(\d+\)$")
 Settings = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """What a request decides about a difficulty besides its notes."""
+
+    style: str = ""  # this and the example go into its name
+    example: str = ""
+    od: float | None = None
+    hp: float | None = None
+    has_own_level: bool = False  # a derived one is then named and judged by its own stars
+
+
+AS_USUAL = Presentation()
 
 
 @dataclass(frozen=True)
@@ -67,7 +85,7 @@ class UnsavedChart:
 
     def numbered(self, number: int) -> UnsavedChart:
         document = Document.of(self.beatmap)
-        document.set("Metadata", Version=f"{_NUMBER.sub('', self.version)} ({number})")
+        document.set("Metadata", Version=f"{unnumbered(self.version)} ({number})")
         return UnsavedChart(document.pack())
 
 
@@ -104,12 +122,21 @@ def choose_name(
 
 
 def new_difficulty(
-    notes: Notes, song: SongInfo, *, seed: int, settings: Settings | None = None, label: str = ""
+    notes: Notes,
+    song: SongInfo,
+    *,
+    seed: int,
+    settings: Settings | None = None,
+    presentation: Presentation = AS_USUAL,
+    sounds: Sequence[str] | None = None,
 ) -> UnsavedChart:
-    stars = round(star_rating(notes), 1)
-    words = (OUR_NAME, f"{notes.keys}K", label, difficulty_name(stars), str(stars))
-    document = _new_document(notes, song, stars)
-    _mark(document, OUR_NAME, " ".join(filter(None, words)), song.tags, notes, seed, settings)
+    stars, shown = star_rating(notes), presentation
+    name = Version(
+        None, notes.keys, stars, shown.style, shown.example, song.rate, song.name_in_pack
+    )
+    document = _new_document(notes, song, sounds)
+    _judge(document, shown, _usual_judgement(notes, stars))
+    _mark(document, OUR_NAME, name, song.tags, notes, seed, settings, song.rate)
     return UnsavedChart(document.pack())
 
 
@@ -120,57 +147,138 @@ def derived_difficulty(
     seed: int | None = None,
     settings: Settings | None = None,
     song: SongInfo | None = None,
+    presentation: Presentation = AS_USUAL,
+    sounds: Sequence[str] | None = None,
 ) -> UnsavedChart:
-    """A new difficulty after `beatmap` that credits its mapper. `song` moves it to another set.
+    """A new difficulty after `beatmap` that credits its mapper. `song` gives it other files.
 
     On the same keys, all that is unchanged keeps its lines, scroll effects and hit sounds too.
     """
-    same_keys = beatmap.is_mania and beatmap.keys == notes.keys
+    same_keys, stars = beatmap.is_mania and beatmap.keys == notes.keys, star_rating(notes)
     if same_keys:
-        document = _changed_document(beatmap, notes, song)
+        document = _changed_document(beatmap, notes, song, sounds)
+        fields = (beatmap.fields.get(key, "") for key in ("ArtistUnicode", "TitleUnicode"))
+        _name_song(document, beatmap.artist, beatmap.title, *fields)
     else:
         song = song or SongInfo.of(
             beatmap, in_set=True, audio=find_audio(beatmap), background=find_background(beatmap)
         )
-        document = _new_document(notes, song, star_rating(notes))
+        document = _new_document(notes, song, sounds)
+    keeps_judgement = same_keys and not presentation.has_own_level
+    _judge(document, presentation, None if keeps_judgement else _usual_judgement(notes, stars))
     creator = beatmap.creator
     if not (beatmap.is_generated and OUR_NAME in creator):
         creator = " + ".join(filter(None, (creator, OUR_NAME)))
-    version = _derived_version(beatmap, notes, same_keys)
-    if OWN_TIMING_TAG in beatmap.tags.split():
-        settings = {**OWN_TIMING, **(settings or {})}
-    _mark(document, creator, version, beatmap.song_tags, notes, seed, settings)
+    name = _derived_name(beatmap, notes, song, presentation)
+    inherited: dict[str, object] = dict(
+        OWN_TIMING if OWN_TIMING_TAG in beatmap.tags.split() else {}
+    )
+    if name.source is not None:
+        inherited["source_stars"] = round(_source_stars(beatmap, stars), 2)
+    settings, rate = {**inherited, **(settings or {})}, song.rate if song else beatmap.rate
+    name = _restated(name, beatmap, stars)
+    _mark(document, creator, name, beatmap.song_tags, notes, seed, settings, rate)
     return UnsavedChart(document.pack())
 
 
-def with_notes(beatmap: Beatmap, notes: Notes, song: SongInfo | None = None) -> bytes:
+def with_notes(
+    beatmap: Beatmap,
+    notes: Notes,
+    song: SongInfo | None = None,
+    sounds: Sequence[str] | None = None,
+) -> bytes:
     """The same difficulty with other notes on the same keys. `song` moves it to another set."""
     if not beatmap.is_mania or beatmap.keys != notes.keys:
         raise ValueError("the notes must be for the beatmap's own key count")
-    return _changed_document(beatmap, notes, song).pack()
+    return _changed_document(beatmap, notes, song, sounds).pack()
 
 
-def _derived_version(beatmap: Beatmap, notes: Notes, same_keys: bool) -> str:
-    change = "edit" if same_keys else f"{notes.keys}K"
-    if beatmap.is_generated and beatmap.creator == OUR_NAME:
-        stars = round(star_rating(notes), 1)
-        name = f"{OUR_NAME} {notes.keys}K {difficulty_name(stars)} {stars}"
-        return f"{name} edit" if same_keys else name
-    if beatmap.is_generated and OUR_NAME in beatmap.version and same_keys:
-        return _NUMBER.sub("", beatmap.version)
-    return f"{beatmap.version.partition(f' ({OUR_NAME} ')[0]} ({OUR_NAME} {change})".strip()
+def edited_in_place(
+    beatmap: Beatmap,
+    notes: Notes,
+    song: SongInfo | None = None,
+    sounds: Sequence[str] | None = None,
+) -> bytes:
+    """As `with_notes`, for one of ours: its name follows its stars, unless the user gave it."""
+    data, name = with_notes(beatmap, notes, song, sounds), Version.of(beatmap)
+    restated = str(_restated(name, beatmap, star_rating(notes)))
+    if name.source == beatmap.version or restated == str(name):
+        return data
+    siblings = read_charts(beatmap.path.parent, Beatmap.read_head)[0] if beatmap.path else []
+    taken = {chart.version.casefold() for chart in siblings if chart.path != beatmap.path}
+    names = (f"{restated} ({number})" if number > 1 else restated for number in count(1))
+    document = Document.of(Beatmap.parse(data))
+    document.set("Metadata", Version=next(each for each in names if each.casefold() not in taken))
+    return document.pack()
+
+
+def _derived_name(
+    beatmap: Beatmap, notes: Notes, song: SongInfo | None, presentation: Presentation
+) -> Version:
+    name = old = Version.of(beatmap)
+    if presentation.has_own_level:
+        pack = name.song or (song.name_in_pack if song else "")
+        name = replace(name, source=None, keys=notes.keys, song=pack)
+    if not beatmap.is_mania or beatmap.keys != notes.keys:
+        name = replace(name, keys=notes.keys)
+    if presentation.style or presentation.example:
+        name = replace(name, style=presentation.style, example=presentation.example)
+    name = replace(name, rate=song.rate if song else beatmap.rate)
+    return replace(name, is_edit=name == old and not presentation.has_own_level)
+
+
+def _source_stars(beatmap: Beatmap, unknown: float) -> float:
+    """Of the chart that the mapper named. Those of other modes are on another scale."""
+    return beatmap.marked(
+        "source_stars", star_rating(beatmap.notes) if beatmap.is_mania else unknown
+    )
+
+
+def _restated(name: Version, beatmap: Beatmap, stars: float) -> Version:
+    if name.source is not None:
+        named_at = _source_stars(beatmap, stars)
+        if abs(stars - named_at) <= NAME_HOLDS_FOR_STARS or level_of(stars) == level_of(named_at):
+            return replace(name, stars=None)
+    return replace(name, stars=stars)
+
+
+def _usual_judgement(notes: Notes, stars: float) -> tuple[float, float]:
+    """OD and HP."""
+    strictness = OD_AND_HP[level_of(round(stars, 1))]
+    is_hold_heavy = notes.is_hold.sum() > HOLD_HEAVY_SHARE * len(notes)
+    return strictness - HOLD_HEAVY_OD_RELIEF * is_hold_heavy, strictness
+
+
+def _judge(document: Document, asked: Presentation, usual: tuple[float, float] | None) -> None:
+    keys = "OverallDifficulty", "HPDrainRate"
+    for key, value, otherwise in zip(keys, (asked.od, asked.hp), usual or (None,) * 2, strict=True):
+        if (chosen := otherwise if value is None else value) is not None:
+            document.set("Difficulty", **{key: f"{chosen:g}"})
+
+
+def _name_song(
+    document: Document, artist: str, title: str, artist_unicode: str, title_unicode: str
+) -> None:
+    for key, text, original, unknown in (
+        ("Title", title, title_unicode, "Untitled"),
+        ("Artist", artist, artist_unicode, "Unknown artist"),
+    ):
+        plain = romanised(text) or romanised(original) or unknown
+        document.set("Metadata", **{key: plain, f"{key}Unicode": original or text or plain})
 
 
 def _mark(
     document: Document,
     creator: str,
-    version: str,
+    version: Version,
     tags: str,
     notes: Notes,
     seed: int | None,
     settings: Settings | None,
+    rate: float,
 ) -> None:
-    stated = {"keys": notes.keys, **(settings or {}), "seed": seed}
+    speed = None if rate == 1 else rate
+    stated = {"keys": notes.keys, **(settings or {}), "rate": speed, "seed": seed}
     marks = [
         "_".join(f"{key}={f'{value:g}' if isinstance(value, float) else value}".split())
         for key, value in stated.items()
@@ -180,7 +288,7 @@ def _mark(
     document.set("Metadata", Creator=creator, Version=version, Tags=all_tags, BeatmapID=0)
 
 
-def _new_document(notes: Notes, song: SongInfo, stars: float) -> Document:
+def _new_document(notes: Notes, song: SongInfo, sounds: Sequence[str] | None) -> Document:
     document = Document()
     document.set(
         "General",
@@ -196,14 +304,9 @@ def _new_document(notes: Notes, song: SongInfo, stars: float) -> Document:
         WidescreenStoryboard=0,
     )
     document.set("Editor", DistanceSpacing=1, BeatDivisor=4, GridSize=4, TimelineZoom=2)
-    title = song.title or song.title_unicode or "Untitled"
-    artist = song.artist or song.artist_unicode or "Unknown artist"
+    _name_song(document, song.artist, song.title, song.artist_unicode, song.title_unicode)
     document.set(
         "Metadata",
-        Title=title,
-        TitleUnicode=song.title_unicode or title,
-        Artist=artist,
-        ArtistUnicode=song.artist_unicode or artist,
         Creator="",
         Version="",
         Source=song.source,
@@ -211,13 +314,11 @@ def _new_document(notes: Notes, song: SongInfo, stars: float) -> Document:
         BeatmapID=0,
         BeatmapSetID=song.set_id,
     )
-    strictness = OD_AND_HP[level_of(stars)]
-    is_hold_heavy = notes.is_hold.sum() > HOLD_HEAVY_SHARE * len(notes)
     document.set(
         "Difficulty",
-        HPDrainRate=f"{strictness:g}",
+        HPDrainRate="",
         CircleSize=notes.keys,
-        OverallDifficulty=f"{strictness - HOLD_HEAVY_OD_RELIEF * is_hold_heavy:g}",
+        OverallDifficulty="",
         ApproachRate=5,
         SliderMultiplier=1.4,
         SliderTickRate=1,
@@ -225,7 +326,10 @@ def _new_document(notes: Notes, song: SongInfo, stars: float) -> Document:
     document.set_events(song.background, _breaks(notes))
     points = song.points(last_ms=int(notes.end.max(initial=0)))
     document.sections["TimingPoints"] = [point.pack(HIT_SOUND_VOLUME) for point in points]
-    document.set_notes(notes)
+    document.sections["HitObjects"] = [
+        note_line(notes.keys, *note, sound)
+        for note, sound in zip(notes.triples, sounds or [""] * len(notes), strict=True)
+    ]
     return document
 
 
@@ -237,24 +341,28 @@ def _breaks(notes: Notes) -> list[tuple[float, float]]:
     )
 
 
-def _changed_document(beatmap: Beatmap, notes: Notes, song: SongInfo | None) -> Document:
+def _changed_document(
+    beatmap: Beatmap, notes: Notes, song: SongInfo | None, sounds: Sequence[str] | None
+) -> Document:
     def is_filled_break(line: str) -> bool:
         span = parse_break(line, beatmap.offset)
         return span is not None and bool(((notes.start < span[1]) & (notes.end > span[0])).any())
 
+    if sounds is not None:
+        beatmap = with_sounds(beatmap, notes.triples, sounds)
     document = Document.of(beatmap)
     document.set_notes(notes, beatmap)
     if events := document.sections.get("Events"):
         events[:] = [line for line in events if not is_filled_break(line)]
     if song:
-        _move(document, beatmap, song)
+        _move(document, song)
     return document
 
 
-def _move(document: Document, beatmap: Beatmap, song: SongInfo) -> None:
+def _move(document: Document, song: SongInfo) -> None:
     document.set("General", AudioFilename=song.audio_filename)
-    document.set("Metadata", BeatmapSetID=song.set_id)
-    if song.set_id == -1 or song.background != beatmap.background_filename:
+    if not song.in_set:
+        document.set("Metadata", BeatmapSetID=song.set_id)
         # The storyboard's and the video's files don't come along.
         spans = (parse_break(line, 0) for line in document.sections["Events"])
         document.set_events(song.background, list(filter(None, spans)))

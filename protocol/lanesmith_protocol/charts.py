@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from lanesmith_protocol.values import (
-    MAX_NOTES,
     AbsolutePath,
     FileHash,
     NoteList,
@@ -16,12 +15,8 @@ from lanesmith_protocol.values import (
     Request,
     Result,
     Snapshot,
+    Sounds,
 )
-
-Sounds = Annotated[
-    list[Annotated[str, Field(pattern=r"^(-?[0-9]{1,10},[^,\r\n]{0,1000})?$")]],
-    Field(max_length=MAX_NOTES, description='For each note: "hitSound,hitSample", or "" if plain'),
-]
 
 
 class ChartSummary(Result):

@@ -3,8 +3,17 @@
 from __future__ import annotations
 
 import errno
+import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
+
+_LEADING_PATH = re.compile(r"((?:/|\\\\|[A-Za-z]:[\\/]).*?): (.+)", re.DOTALL)
+
+
+def cause_first(message: str) -> str:
+    """For people. Inside, a message starts with its file, whose path would push the cause away."""
+    found = _LEADING_PATH.fullmatch(message)
+    return f"{cause_first(found[2]).removesuffix('.')} ({found[1]})" if found else message
 
 
 class LanesmithError(Exception):
@@ -13,7 +22,8 @@ class LanesmithError(Exception):
     code: ClassVar[int] = -32000
 
     def to_json(self) -> dict[str, Any]:
-        return {"code": self.code, "message": str(self), "data": {"type": wire_name(self.code)}}
+        message = cause_first(str(self))
+        return {"code": self.code, "message": message, "data": {"type": wire_name(self.code)}}
 
 
 class ParseError(LanesmithError):

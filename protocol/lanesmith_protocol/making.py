@@ -18,10 +18,13 @@ from lanesmith_protocol.values import (
     ModelName,
     NoteList,
     NoteTime,
+    Rate,
     Request,
     Result,
+    Rules,
     Seed,
     Snapshot,
+    Sounds,
     Span,
     Stars,
     StyleChoice,
@@ -29,6 +32,7 @@ from lanesmith_protocol.values import (
 )
 
 MAX_DIFFICULTIES = 64
+Spread = Annotated[list[Stars], Field(min_length=1, max_length=MAX_DIFFICULTIES)]
 Curve = Annotated[
     list[tuple[Time, Annotated[float, Field(ge=0, le=15)]]], Field(min_length=1, max_length=4096)
 ]
@@ -55,7 +59,7 @@ class Generated(Result):
     remarks: list[str] = Field(default=[], description="About the song, such as doubtful timing")
 
 
-class Generate(Request[Generated]):
+class Generate(Rules, Request[Generated]):
     """Makes difficulties for a mapset folder, .osu, .osz or audio file: all of them or none."""
 
     method = "generate"
@@ -79,29 +83,39 @@ class Generate(Request[Generated]):
     background: AbsolutePath | None = Field(default=None, description="In place of the source's")
     bpm: float | None = Field(default=None, ge=60, le=400)
     offset_ms: Time | None = Field(default=None, description="The time of a downbeat")
+    rate: Rate = Field(default=1, description="The song's speed. Times above are the source's")
+    hit_sounds: bool | None = Field(default=None, description="Left out: as in the settings")
     model: ModelName | None = Field(default=None, description="A name or an absolute path")
 
 
-class Translate(StyleChoice, Request[Generated]):
-    """Writes a new difficulty with a chart's rhythm, for other keys, stars or another style."""
+class Translate(Rules, StyleChoice, Request[Generated]):
+    """Writes new difficulties with a chart's rhythm, for other keys, stars, style or speed."""
 
     method = "translate"
     is_job = True
 
     beatmap: AbsolutePath
     notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
+    sounds: Sounds | None = None
     base: Snapshot | None = None
     keys: Keys | None = None
-    stars: Stars | None = None
+    stars: Stars | Spread | None = Field(default=None, description="A list makes one of each")
+    rate: Rate = Field(default=1, description="The song's speed. Alone, it keeps the notes")
     seed: Seed | None = None
     out: AbsolutePath | None = None
     model: ModelName | None = None
+
+    @property
+    def levels(self) -> list[float | None]:
+        """The stars of each difficulty to make."""
+        return [*self.stars] if isinstance(self.stars, list) else [self.stars]
 
 
 class Candidate(Result):
     """A whole chart."""
 
     notes: list[tuple[int, int, int]]
+    sounds: list[str] = Field(default=[], description="Of each note, carried over by time")
     stars: float
     section_stars: float = Field(default=0, description="How hard it is within the `ranges`")
     style: dict[str, float]
@@ -130,6 +144,7 @@ class Rewrite(StyleChoice, Request[Rewritten]):
     stars: Stars | None = Field(default=None, description="In place of the chart's own level")
     fade: Fade | None = None
     notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
+    sounds: Sounds | None = None
     base: Snapshot | None = None
     locked: list[tuple[NoteTime, Lane]] = Field(default=[], max_length=MAX_NOTES)
     candidates: int | None = Field(

@@ -21,11 +21,13 @@ _NAMED = [
 METHODS: dict[str, type[Request[Any]]] = {m.method: m for m in _NAMED if issubclass(m, Request)}
 NOTIFICATIONS = {m.method: m for m in _NAMED if issubclass(m, daemon.Notification)}
 _LONGEST_QUOTE = 60
-_NOT_FIELDS = ("[key]", "int", "constrained-str")  # how pydantic marks keys and a union's members
+_NOT_FIELDS = ("[key]", "constrained-", "list[")  # how pydantic marks keys and a union's members
 
 
 def _describe(error: ErrorDetails) -> str:
-    steps = [step for step in error["loc"] if step not in _NOT_FIELDS]
+    steps = [
+        step for step in error["loc"] if not str(step).startswith(_NOT_FIELDS) and step != "int"
+    ]
     place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in steps).lstrip(".")
     place = place[:_LONGEST_QUOTE] if place.isprintable() else ascii(place[:_LONGEST_QUOTE])
     if error["type"] == "extra_forbidden":
@@ -42,12 +44,20 @@ def _describe(error: ErrorDetails) -> str:
     return f"{place}: {reason}" if place else reason
 
 
+def _is_other_form(error: ErrorDetails) -> bool:
+    is_member = str(error["loc"][-1:]).startswith(("('constrained-float", "('list["))
+    is_list = isinstance(error["input"], list)
+    return is_member and error["type"] == ("float_type" if is_list else "list_type")
+
+
 def validate(model: type[M], value: object) -> M:
     """The value as that model. Raises InvalidParams, whose message names the fields."""
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        raise InvalidParams("; ".join(map(_describe, error.errors()[:3]))) from None
+        # Of a field that takes one value or a list, only the form that was meant is at fault.
+        errors = [each for each in error.errors() if not _is_other_form(each)] or error.errors()
+        raise InvalidParams("; ".join(map(_describe, errors[:3]))) from None
 
 
 def parse_request(method: str, params: object) -> Request[Any]:

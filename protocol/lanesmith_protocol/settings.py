@@ -41,6 +41,7 @@ class Settings(Params):
         description="In place of keys, stars, preset and style, one by one: "
         "[{keys = 7, stars = 3, preset = 'ln'}].",
     )
+    hit_sounds: bool = Field(default=True, description="Give new charts hit sounds.")
     auto_fill: bool = Field(default=False, description="Add missing difficulties to new mapsets.")
     model: str = Field(
         default="", description="A trained model's name or path; empty is the shipped one."

@@ -59,6 +59,8 @@ def _absolute(path: Path) -> Path:
 AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
 Keys = Annotated[int, Field(ge=4, le=9, strict=True)]
 Stars = Annotated[float, Field(ge=1, le=10, strict=True)]
+Rate = Annotated[float, Field(ge=0.5, le=2, strict=True)]
+Strictness = Annotated[float, Field(ge=0, le=10, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Weight = Annotated[float, Field(gt=0, le=1000, strict=True)]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]
@@ -71,6 +73,10 @@ FileHash = Annotated[str, Field(pattern="^[0-9a-f]{32}$", description="MD5, as t
 NoteList = Annotated[
     list[tuple[NoteTime, NoteTime, Lane]],
     Field(max_length=MAX_NOTES, description="[start, end, lane]; a tap ends where it starts"),
+]
+Sounds = Annotated[
+    list[Annotated[str, Field(pattern=r"^(-?[0-9]{1,10},[^,\r\n]{0,1000})?$")]],
+    Field(max_length=MAX_NOTES, description='For each note: "hitSound,hitSample", or "" if plain'),
 ]
 Snapshot = Annotated[
     str,
@@ -138,7 +144,15 @@ class Fade(Span):
     to: StyleChoice
 
 
-class Difficulty(StyleChoice):
+class Rules(Params):
+    """How a new difficulty is judged, and what it must keep to."""
+
+    od: Strictness | None = Field(default=None, description="Left out: by its level")
+    hp: Strictness | None = Field(default=None, description="Left out: by its level")
+    strict: bool | None = Field(default=None, description="Breach no guideline of Easy to Hard")
+
+
+class Difficulty(Rules, StyleChoice):
     """One chart to make."""
 
     keys: Keys

@@ -85,7 +85,7 @@ def test_numpys_threads_rest_during_a_call_and_only_then(mapset):
         ({"keys": 3}, errors.InvalidParams, "keys: should be greater"),
         ({"stars": []}, errors.InvalidParams, "at least 1"),
         ({"colour": "red"}, errors.InvalidParams, "colour is not a known field"),
-        ({"like": "gone.osu"}, errors.InputError, "gone.osu: can't be read"),
+        ({"like": "gone.osu"}, errors.InputError, "^can't be read.*gone.osu"),
     ],
 )
 def test_errors_are_typed(mapset, arguments, kind, cause):

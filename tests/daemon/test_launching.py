@@ -44,7 +44,7 @@ def test_one_daemon_is_started_and_keeps_its_address_after_a_kill(settings, home
 
 def test_a_daemon_that_cannot_start_says_why(settings):
     ensure_settings_file().write_text("port = 0\nkeys = [99]")
-    with pytest.raises(InputError, match=r"could not start: .*settings\.toml: keys"):
+    with pytest.raises(InputError, match=r"could not start: .*keys.*settings\.toml"):
         ensure_daemon()
 
 

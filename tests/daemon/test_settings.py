@@ -121,7 +121,7 @@ def test_the_daemon_refuses_what_no_setting_can_be(client, tmp_path):
     for changes, cause in (
         ({"model": "\ud800"}, "valid Unicode"),
         ({"songs": str(tmp_path / "\ud800")}, "no such folder"),
-        ({"songs": str(tmp_path / "nowhere")}, "nowhere: there is no such folder"),
+        ({"songs": str(tmp_path / "nowhere")}, "there is no such folder.*nowhere"),
     ):
         with pytest.raises(InputError, match=cause):
             client.call("set_settings", {"changes": changes})

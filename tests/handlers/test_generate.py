@@ -155,7 +155,7 @@ def no_work(fraction, message):
         (lambda folder: (folder / "audio.mp3").unlink(), "audio.mp3' is missing"),
         (
             lambda folder: (folder / "audio.mp3").write_text("words " * 999),
-            "audio.mp3 is not audio",
+            "audio.mp3: the file is not audio",
         ),
         (lambda folder: (folder.parent / "out").touch(), "out is a file"),
         (lambda folder: shutil.rmtree(folder), "Test Song: can't be read"),

@@ -9,6 +9,7 @@ from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.timing import RedLine, Timing
 from lanesmith_osu.writing import (
+    Presentation,
     SongInfo,
     choose_name,
     derived_difficulty,
@@ -33,7 +34,9 @@ def test_a_new_file_reads_back_with_the_same_notes_timing_and_stars(notes):
 @given(st.text() | st.just("x\r\n[HitObjects]\n1,1,1,1,0\u2028Mode: 0"))
 def test_users_text_stays_in_its_field(text):
     song = replace(SONG, title=text, artist=text, tags=text, source=text)
-    draft = new_difficulty(NOTES, song, seed=1, settings={"like": text}, label=text)
+    draft = new_difficulty(
+        NOTES, song, seed=1, settings={"like": text}, presentation=Presentation(text, text)
+    )
     plain = new_difficulty(NOTES, SONG, seed=1)
     assert len(draft.data.decode().splitlines()) == len(plain.data.decode().splitlines())
     assert draft.beatmap.is_generated and draft.beatmap.notes == NOTES
@@ -111,7 +114,7 @@ def test_derived_difficulties_credit_the_mapper_once():
     assert edit.version == again.version == "Hard (Lanesmith edit)"
     assert (wider.version, wider.keys) == ("Hard (Lanesmith 7K)", 7)
     assert {chart.creator for chart in (edit, again, wider)} == {"Mapper + Lanesmith"}
-    assert again.tags == "pop lanesmith-generated keys=4 seed=4"
+    assert again.tags == "pop lanesmith-generated keys=4 source_stars=1.08 seed=4"
     assert edit.fields["BeatmapID"] == "0"
 
 

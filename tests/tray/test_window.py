@@ -214,7 +214,7 @@ def test_errors_are_short_and_plain(tray, tmp_path, mapset, human, monkeypatch):
     broken = tmp_path / "broken.mp3"
     broken.write_text("not audio")
     outcome = outcome_of(tray, lambda: tray.generate([broken]))
-    assert outcome.failed and outcome.text.startswith("broken.mp3 is not audio")
+    assert outcome.failed and outcome.text.startswith("the file is not audio")
     assert "doesn't see osu!" in outcome_of(tray, tray.menu.selected.trigger).text
 
     QApplication.clipboard().setText("00:05:000 - ")

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from lanesmith_osu.errors import InputError
-from lanesmith_protocol.errors import DaemonUnavailable, Unauthorized, VersionMismatch
+from lanesmith_protocol.errors import DaemonUnavailable, Unauthorized, VersionMismatch, cause_first
 
 if TYPE_CHECKING:
     from lanesmith.service.handlers.dispatch import Handlers
@@ -32,7 +32,7 @@ def say(text: object = "", *, err: bool = False) -> None:
 def complain(problem: object, where: str = "") -> None:
     if isinstance(problem, OSError) and problem.strerror:
         problem = ": ".join(str(part) for part in (problem.filename, problem.strerror) if part)
-    say(f"error: {where}{problem}".replace("\n", " "), err=True)
+    say(f"error: {where}{cause_first(str(problem))}".replace("\n", " "), err=True)
 
 
 def numbers(text: str, kind: type[Number], option: str) -> list[Number]:

@@ -13,9 +13,13 @@ from lanesmith.cli.common import Runner, complain, numbers, progress_bar, run, s
 from lanesmith.cli.options import (
     BeatmapArgument,
     Fields,
+    Hp,
     Model,
+    Od,
     Out,
+    Rate,
     Seed,
+    Strict,
     StyleOptions,
     build,
     option,
@@ -78,6 +82,14 @@ def generate(
     osz: Annotated[bool, option("Write a new .osz, as osu!lazer needs.", None, "--osz")] = False,
     bpm: Annotated[float | None, option("The tempo, in place of finding it.", "X")] = None,
     offset: Annotated[float | None, option("The time of a downbeat.", "MS")] = None,
+    rate: Rate = None,
+    od: Od = None,
+    hp: Hp = None,
+    strict: Strict = False,
+    hit_sounds: Annotated[
+        bool | None,
+        option("The set's own, or else learned ones.", None, "--hit-sounds/--no-hit-sounds"),
+    ] = None,
     model: Model = None,
 ) -> None:
     """Make difficulties for a mapset or a song.
@@ -96,6 +108,11 @@ def generate(
         osz=osz,
         bpm=bpm,
         offset_ms=offset,
+        rate=rate,
+        od=od,
+        hp=hp,
+        strict=strict or None,
+        hit_sounds=hit_sounds,
         model=model_choice(model),
     )
     report(run(request))
@@ -164,19 +181,27 @@ def translate(
     style: StyleOptions,
     beatmap: BeatmapArgument,
     keys: Annotated[int | None, option("The new key count, 4 to 9.", "N")] = None,
-    stars: Annotated[float | None, option("Make it easier or harder: the new rating.", "X")] = None,
+    stars: Annotated[str | None, option("The new ratings, such as 1.5,2.3,3.2.", "LIST")] = None,
+    rate: Rate = None,
+    od: Od = None,
+    hp: Hp = None,
+    strict: Strict = False,
     seed: Seed = None,
     out: Out = None,
     model: Model = None,
 ) -> None:
-    """Rewrite a chart's rhythm for other keys, stars or style."""
+    """Rewrite a chart's rhythm for other keys, stars or style, or change its speed."""
     from lanesmith_protocol.making import Translate
 
     request = build(
         Translate,
         beatmap=beatmap,
         keys=keys,
-        stars=stars,
+        stars=None if stars is None else numbers(stars, float, "--stars"),
+        rate=rate,
+        od=od,
+        hp=hp,
+        strict=strict or None,
         seed=seed,
         out=out,
         model=model_choice(model),

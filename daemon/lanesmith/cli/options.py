@@ -34,6 +34,10 @@ Model = Annotated[str | None, option("A model that you trained: its name or fold
 Out = Annotated[
     Path | None, option("Make this a playable folder, or with .osz, an archive.", "DIR")
 ]
+Rate = Annotated[float | None, option("The song's speed, 0.5 to 2. Its pitch stays.", "X")]
+Od = Annotated[float | None, option("Overall difficulty, 0 to 10. Default: by level.", "X")]
+Hp = Annotated[float | None, option("HP drain, 0 to 10. Default: by level.", "X")]
+Strict = Annotated[bool, option("Breach no ranking guideline of Easy to Hard.", None, "--strict")]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +34,32 @@ def _with_fixed_serial(ogg: bytes) -> bytes:
     return b"".join(pages)
 
 
-def _stereo(block: np.ndarray) -> np.ndarray:
+def stereo(block: np.ndarray) -> np.ndarray:
     channels = block.shape[1]
     if channels == 2:
         return np.ascontiguousarray(block)
     # Formats order surround channels differently, so all of them go to both ears.
     return block @ np.full((channels, 2), channels**-0.5, np.float32)
+
+
+def ogg_vorbis(blocks: Iterable[np.ndarray], source_rate: int) -> bytes:
+    """A stereo file of these blocks of samples by channels."""
+    rate = source_rate if source_rate in _RATES else _RATES[0]
+    resampler = soxr.ResampleStream(source_rate, rate, 2)
+    converted = io.BytesIO()
+    with soundfile.SoundFile(
+        converted, "w", rate, 2, "VORBIS", format="OGG", compression_level=_COMPRESSION
+    ) as ogg:
+
+        def write(block: np.ndarray, last: bool = False) -> None:
+            resampled = resampler.resample_chunk(block, last).clip(-1, 1)
+            for start in range(0, len(resampled), _BLOCK):
+                ogg.write(resampled[start : start + _BLOCK])
+
+        for block in blocks:
+            write(stereo(block))
+        write(np.zeros((0, 2), np.float32), last=True)
+    return _with_fixed_serial(converted.getvalue())
 
 
 def playable_audio(path: Path) -> tuple[bytes, str]:
@@ -49,19 +70,4 @@ def playable_audio(path: Path) -> tuple[bytes, str]:
     with open_audio(path) as audio:
         if audio.game_suffix:
             return path.read_bytes(), audio.game_suffix
-        rate = audio.rate if audio.rate in _RATES else _RATES[0]
-        resampler = soxr.ResampleStream(audio.rate, rate, 2)
-        converted = io.BytesIO()
-        with soundfile.SoundFile(
-            converted, "w", rate, 2, "VORBIS", format="OGG", compression_level=_COMPRESSION
-        ) as ogg:
-
-            def write(block: np.ndarray, last: bool = False) -> None:
-                resampled = resampler.resample_chunk(block, last).clip(-1, 1)
-                for start in range(0, len(resampled), _BLOCK):
-                    ogg.write(resampled[start : start + _BLOCK])
-
-            for block in audio.blocks:
-                write(_stereo(block))
-            write(np.zeros((0, 2), np.float32), last=True)
-    return _with_fixed_serial(converted.getvalue()), ".ogg"
+        return ogg_vorbis(audio.blocks, audio.rate), ".ogg"

@@ -54,5 +54,5 @@ def decode(path: Path, sample_rate: int = SAMPLE_RATE) -> np.ndarray:
         decoded += resampler.resample_chunk(np.zeros(0, np.float32), last=True).tobytes()
     samples = np.frombuffer(decoded, np.float32)
     if samples.max(initial=-1) - samples.min(initial=1) < 2 * _SILENCE:
-        raise InputError(f"{path} is silent")
+        raise InputError(f"{path}: the audio is silent")
     return samples

@@ -224,6 +224,6 @@ def open_audio(path: Path) -> Iterator[Audio]:
                 _check_length(audio.seconds)
             yield audio._replace(blocks=_checked(audio.blocks, audio.rate, audio.seconds or 0))
     except _UnusableError as error:
-        raise InputError(f"{path} {error}") from error
+        raise InputError(f"{path}: the file {error}") from error
     except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}") from error
+        raise InputError(f"{path}: can't be read: {error.strerror}") from error

@@ -152,7 +152,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def without_folders(message: str, *folders: Path | None) -> str:
-    """Notifications cut long text, and an error's cause comes after its path."""
+    """Notifications cut long text."""
     for folder in folders:
         if folder and folder.name:
             message = message.replace(f"{folder}{os.sep}", "")

@@ -19,6 +19,7 @@ from lanesmith_osu.files import explained, find_file, names_in
 from lanesmith_osu.lazer import lends_online_set, refuse_store
 from lanesmith_osu.names import folded, numbered, set_folder_name
 from lanesmith_osu.osz import pack_osz
+from lanesmith_osu.rates import is_rate_audio_name
 from lanesmith_osu.song import SongInfo
 from lanesmith_osu.writing import Saved, UnsavedChart
 
@@ -112,7 +113,7 @@ class Destination:
     ) -> tuple[Path, list[Saved]]:
         """Adds the files to `change`. Returns the folder or archive, and where each chart went."""
         change.origins.update(media.origins)
-        name = set_folder_name(song.artist, song.title)
+        name = set_folder_name(song.artist, song.title) + f" {song.rate:g}x" * (song.rate != 1)
         if self.is_archive:
             # Under the set's own name, stable would unpack it over the installed set.
             wanted = self.path / f"{name} (Lanesmith).osz" if self.is_parent else self.path
@@ -121,7 +122,9 @@ class Destination:
         if not self.in_set:
             change.make_folder(folder)
         if media.audio is not None:
-            audio, _ = _place(change, folder / song.audio_filename, media.audio)
+            audio, is_new = _place(change, folder / song.audio_filename, media.audio)
+            if is_rate_audio_name(audio.name):
+                change.generated.append((Saved(audio, media.audio, is_new), audio.resolve()))
             song = replace(song, audio_filename=audio.name)
         if media.background is not None:
             background, _ = _place(change, folder / song.background, media.background)

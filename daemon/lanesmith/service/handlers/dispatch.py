@@ -18,6 +18,7 @@ from lanesmith.service.handlers.finding import find_chart
 from lanesmith.service.handlers.generating import Filling, Generating
 from lanesmith.service.handlers.reading import Reading
 from lanesmith.service.handlers.rewriting import Rewriting
+from lanesmith.service.handlers.translating import Translating
 from lanesmith.service.history.file_store import FileStore
 from lanesmith_protocol import charts, home, making, songs
 from lanesmith_protocol.errors import OutOfMemory, error_from_os
@@ -49,7 +50,7 @@ class Handlers:
         rewriting = Rewriting(self._engines, files, reading)
         self._jobs: dict[type, Callable[[Any, Progress], Any]] = {
             making.Generate: self._generating.generate,
-            making.Translate: self._generating.translate,
+            making.Translate: Translating(self._engines, files).translate,
             making.RegenerateSection: rewriting.regenerate,
             making.Complete: rewriting.complete,
             songs.FindTiming: partial(uploads.find_timing, engines=self._engines),

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,14 +49,48 @@ def naming(path: Path) -> Iterator[None]:
 
 
 class AudioFile:
-    """A file that is decoded when it is first needed, and only once."""
+    """A song, perhaps at another rate. It is decoded when that is first needed, and only once."""
 
-    def __init__(self, path: Path) -> None:
-        from lanesmith.listening.decoding import check_audio, decode
+    def __init__(self, path: Path, rate: float = 1, original: AudioFile | None = None) -> None:
+        from lanesmith.listening.decoding import check_audio
 
-        self.length_ms = check_audio(path) * 1000
-        self.path, self.stamp = path, _stamp(path)
-        self.samples: Callable[[], np.ndarray] = cache(lambda: decode(path))
+        self.length_ms: float = (
+            original.length_ms if original else check_audio(path) * 1000
+        ) / rate
+        self.stamp: Hashable = original.stamp if original else _stamp(path)
+        self.path, self.rate, self._original = path, rate, original
+        self._known: dict[Hashable, np.ndarray] = {}
+        self._lock = threading.RLock()  # the file is stretched in one thread, and heard in another
+
+    def at_rate(self, rate: float) -> AudioFile:
+        return self if rate == 1 else AudioFile(self.path, rate, self)
+
+    def _once(self, name: str, work_out: Callable[[], np.ndarray]) -> np.ndarray:
+        with self._lock:
+            if name not in self._known:
+                self._known[name] = work_out()
+            return self._known[name]
+
+    def samples(self) -> np.ndarray:
+        from lanesmith.listening.decoding import decode
+
+        if not (original := self._original):
+            return self._once("samples", lambda: decode(self.path))
+        from lanesmith.finishing.stretching import samples_at_rate
+
+        own, attacks = original.samples(), original.attacks()
+        return self._once("samples", lambda: samples_at_rate(own, attacks, self.rate))
+
+    def attacks(self) -> np.ndarray:
+        from lanesmith.finishing.stretching import find_attacks
+
+        return self._once("attacks", lambda: find_attacks(self.samples()))
+
+    def stretched_file(self) -> bytes:
+        from lanesmith.finishing.stretching import file_at_rate
+
+        assert self._original
+        return file_at_rate(self.path, self._original.attacks(), self.rate)
 
     def has_changed(self) -> bool:
         return not self.path.is_file() or _stamp(self.path) != self.stamp
@@ -74,7 +107,7 @@ def _weights(model: Path) -> Hashable:
 
 
 def _sound(audio: AudioFile | float) -> Hashable:
-    return audio.stamp if isinstance(audio, AudioFile) else audio
+    return (audio.stamp, audio.rate) if isinstance(audio, AudioFile) else audio
 
 
 class Engines:

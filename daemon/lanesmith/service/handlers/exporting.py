@@ -5,17 +5,16 @@ from __future__ import annotations
 import platformdirs
 
 from lanesmith.service.handlers.destinations import Destination
-from lanesmith.service.handlers.generating import describe_song
 from lanesmith.service.handlers.opening import OpenChart, check_mania
 from lanesmith.service.handlers.samples import read_samples
 from lanesmith.service.handlers.snapshots import read_beatmap
+from lanesmith.service.handlers.song_files import describe_song
 from lanesmith.service.handlers.sources import Source
 from lanesmith.service.history.file_store import FileStore
-from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.media import missing_audio
 from lanesmith_osu.song import SongInfo
-from lanesmith_osu.sounds import with_storyboard_samples
-from lanesmith_osu.writing import UnsavedChart, derived_difficulty, with_notes
+from lanesmith_osu.sounds import sample_events, with_events
+from lanesmith_osu.writing import UnsavedChart, derived_difficulty, edited_in_place
 from lanesmith_protocol.charts import Exported, ExportOsz
 
 
@@ -29,18 +28,16 @@ def export_osz(request: ExportOsz, files: FileStore) -> Exported:
     downloads = platformdirs.user_downloads_path()
     destination = Destination.choose(None, request.out, downloads, archive=True)
     song, media = describe_song(source, beatmap.timing, in_set=False)
-    samples, remarks = read_samples(
-        Beatmap.parse(with_notes(chart.template, chart.notes), chart.path)
-    )
-    media = media._replace(samples=samples)
 
     def drafts(song: SongInfo) -> list[UnsavedChart]:
         if beatmap.is_generated:
-            moved = UnsavedChart(with_notes(chart.template, chart.notes, song))
+            moved = UnsavedChart(edited_in_place(beatmap, chart.notes, song, chart.sounds))
         else:
-            moved = derived_difficulty(chart.template, chart.notes, song=song)
-        return [UnsavedChart(with_storyboard_samples(moved.beatmap, beatmap))]
+            moved = derived_difficulty(beatmap, chart.notes, song=song, sounds=chart.sounds)
+        return [UnsavedChart(with_events(moved.beatmap, sample_events(beatmap)).data)]
 
+    samples, remarks = read_samples(chart.path.parent, [drafts(song)[0].beatmap])
+    media = media._replace(samples=samples)
     with files.change(f"Export {chart.label}") as change:
         path, _ = destination.plan(change, song, media, drafts)
     return Exported(path=path, remarks=remarks)

@@ -1,98 +1,38 @@
-"""`generate` and `translate`: the requests that make whole new difficulties."""
+"""`generate`: new difficulties for a song."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from lanesmith.charting.targets import Made, Progress, Target
-from lanesmith.service.handlers.destinations import Destination, Media
+from lanesmith.service.handlers.destinations import Destination
 from lanesmith.service.handlers.engines import AudioFile, Engines, model_folder, naming
 from lanesmith.service.handlers.needs import Need
-from lanesmith.service.handlers.opening import OpenChart, check_keys
 from lanesmith.service.handlers.samples import read_samples
+from lanesmith.service.handlers.song_files import describing_meanwhile, title_of
 from lanesmith.service.handlers.sources import Source, open_source
-from lanesmith.service.handlers.styles import StyleReader, choose_seed
-from lanesmith.service.history.change import Change, state_of
+from lanesmith.service.handlers.styles import StyleReader, choose_seed, rule_tags
+from lanesmith.service.history.change import Change
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.settings import load_settings
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
+from lanesmith_osu.carrying import borrowed_sounds, hit_sound_source
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import read_file
 from lanesmith_osu.grid import following_notes
-from lanesmith_osu.names import media_name
+from lanesmith_osu.rates import chart_at_rate, timing_at_rate
 from lanesmith_osu.song import SongInfo
-from lanesmith_osu.sounds import with_storyboard_samples
 from lanesmith_osu.sync import refuse_cut_audio
 from lanesmith_osu.timing import Timing
-from lanesmith_osu.writing import (
-    OWN_TIMING,
-    Saved,
-    UnsavedChart,
-    derived_difficulty,
-    new_difficulty,
-    with_notes,
-)
-from lanesmith_protocol.making import Generate, Generated, Translate, Written
-
-MAX_MEDIA_BYTES = 2**30
-_PLAYABLE_SUFFIXES = (".mp3", ".ogg", ".wav")
+from lanesmith_osu.writing import OWN_TIMING, Saved, UnsavedChart, new_difficulty
+from lanesmith_protocol.making import Generate, Generated, Written
+from lanesmith_protocol.values import Difficulty, Rules
 
 
-def describe_song(source: Source, timing: Timing, in_set: bool) -> tuple[SongInfo, Media]:
-    """What the new charts say about their song, and the files to put beside them."""
-    beatmap, audio, background = source.beatmap, source.audio, source.background
-    if beatmap:
-        song = SongInfo.of(
-            beatmap, in_set=in_set, audio=audio, background=background, timing=timing
-        )
-        media = Media()
-        if in_set:
-            return song, media
-    else:
-        from lanesmith.listening.tags import read_tags
-
-        assert audio
-        tags = read_tags(audio)
-        cover = f"cover{tags.cover_suffix}" if tags.cover else ""
-        song = SongInfo(tags.artist, tags.title, "", timing, background=cover)
-        media = Media(background=tags.cover)
-    originals = [source.path] if source.is_archive else filter(None, (audio, background))
-    media = media._replace(origins={path.resolve(): state_of(path) for path in originals})
-    if background:
-        suffix = PurePosixPath(beatmap.background_filename).suffix if beatmap else ".jpg"
-        name = media_name(background if background.suffix else Path(f"background{suffix}"))
-        song = replace(song, background=name)
-        media = media._replace(background=read_file(background, MAX_MEDIA_BYTES))
-    if audio is None:
-        return song, media
-    if beatmap and audio.suffix.lower() in _PLAYABLE_SUFFIXES:
-        return song, media._replace(audio=read_file(audio, MAX_MEDIA_BYTES))
-    from lanesmith.listening.converting import playable_audio
-
-    data, suffix = playable_audio(audio)
-    name = media_name(audio.with_suffix(suffix)) if in_set else f"audio{suffix}"
-    return replace(song, audio_filename=name), media._replace(audio=data)
-
-
-@contextmanager
-def _meanwhile(
-    source: Source, timing: Timing, in_set: bool
-) -> Iterator[Callable[[], tuple[SongInfo, Media]]]:
-    """Converting audio takes as long as charting it, so the two run side by side."""
-    pool = ThreadPoolExecutor(1)
-    try:
-        yield pool.submit(describe_song, source, timing, in_set).result
-    finally:
-        pool.shutdown(wait=False)
-
-
-def _written(charts: Sequence[Made], saved: Sequence[Saved]) -> list[Written]:
+def written(charts: Sequence[Made], saved: Sequence[Saved]) -> list[Written]:
     return [
         Written(
             path=file.path,
@@ -115,14 +55,33 @@ def _has_own_timing(request: Generate, source: Source) -> bool:
     return source.beatmap is None or source.is_song or _is_retimed(request)
 
 
-def _peoples_rows(request: Generate, source: Source) -> np.ndarray:
-    """The times of the notes that decide the grid."""
+def _at_rate(charts: Sequence[Beatmap], rate: float) -> list[Beatmap]:
+    return [chart if rate == 1 else chart_at_rate(chart, rate) for chart in charts if chart.reds]
+
+
+def _peoples_charts(request: Generate, source: Source) -> list[Beatmap]:
+    """Those that stand on the grid, and so decide it and lend their hit sounds."""
     charts = () if _has_own_timing(request, source) else source.charted
-    return np.concatenate([[], *(chart.notes.rows for chart in charts if not chart.is_generated)])
+    return _at_rate([chart for chart in charts if not chart.is_generated], request.rate)
 
 
-def _title(song: SongInfo) -> str:
-    return " - ".join(filter(None, (song.artist, song.title))) or "Untitled"
+def _difficulties(request: Generate) -> list[Difficulty]:
+    """Each with the request's rules where it has none of its own."""
+    shared = request.model_dump(include=set(Rules.model_fields), exclude_none=True)
+    return [
+        each.model_copy(update={k: v for k, v in shared.items() if getattr(each, k) is None})
+        for each in request.difficulties or load_settings().default_difficulties()
+    ]
+
+
+def _tags(asked: Difficulty, styles: StyleReader) -> dict[str, object]:
+    return {"stars": asked.stars, **styles.tags(asked, asked.fade), **rule_tags(asked)}
+
+
+def _target(asked: Difficulty, styles: StyleReader, rate: float) -> Target:
+    if fade := styles.fade(asked.fade):
+        fade = replace(fade, start_ms=fade.start_ms / rate, end_ms=fade.end_ms / rate)
+    return Target(asked.keys, asked.stars, styles.style(asked), fade)
 
 
 @dataclass(frozen=True)
@@ -154,9 +113,9 @@ class Generating:
     def generate(
         self, request: Generate, progress: Progress, filling: Filling | None = None
     ) -> Generated:
-        asked = request.difficulties or load_settings().default_difficulties()
+        asked, rate = _difficulties(request), request.rate
         styles, seed, model = StyleReader(), choose_seed(request.seed), model_folder(request.model)
-        targets = [Target(d.keys, d.stars, styles.style(d), styles.fade(d.fade)) for d in asked]
+        targets = [_target(each, styles, rate) for each in asked]
         with open_source(request.source, request.audio, request.background) as source:
             assert source.audio
             audio = AudioFile(source.audio)
@@ -166,45 +125,58 @@ class Generating:
             destination = Destination.choose(source.folder, request.out, parent, archive)
             timing, remarks = self._timing(request, source, audio, progress)
             # Notes that were set to another grid say nothing about this one.
-            guides = [] if _is_retimed(request) else [guide.notes for guide in source.guides]
-            with _meanwhile(source, timing, destination.in_set) as described:
-                followed = following_notes(timing, _peoples_rows(request, source))
-                engine, heard = self.engines.hear(model, audio, followed, progress)
+            guides = [] if _is_retimed(request) else _at_rate(source.guides, rate)
+            played, people = audio.at_rate(rate), _peoples_charts(request, source)
+            with describing_meanwhile(source, timing, destination.in_set, played) as described:
+                rows = np.concatenate([[], *(chart.notes.rows for chart in people)])
+                followed = following_notes(timing_at_rate(timing, rate), rows)
+                engine, heard = self.engines.hear(model, played, followed, progress)
                 with naming(audio.path):
-                    charts = engine.generate(heard, targets, seed, guides, progress)
+                    guide_notes = [guide.notes for guide in guides]
+                    charts = engine.generate(heard, targets, seed, guide_notes, progress)
                 song, media = described()
+            has_sounds = (
+                load_settings().hit_sounds if request.hit_sounds is None else request.hit_sounds
+            )
+            lender = hit_sound_source(people) if has_sounds else None
+            sounds = [borrowed_sounds(lender, made.notes) if lender else None for made in charts]
+            marks = OWN_TIMING if _has_own_timing(request, source) else {}
+            kept: Sequence[int] = range(len(charts))
+
+            def unsaved(song: SongInfo) -> list[UnsavedChart]:
+                return [
+                    new_difficulty(
+                        charts[at].notes,
+                        song,
+                        seed=seed,
+                        settings={**marks, **_tags(asked[at], styles)},
+                        presentation=styles.presentation(asked[at], asked[at]),
+                        sounds=sounds[at],
+                    )
+                    for at in kept
+                ]
+
+            if lender and lender.path and not destination.in_set:
+                voiced = [chart.beatmap for chart in unsaved(song)]
+                samples, missing = read_samples(lender.path.parent, voiced)
+                media, remarks = media._replace(samples=samples), [*remarks, *missing]
 
         from lanesmith.listening.features import alignment_remarks  # loads torch
 
-        marks = OWN_TIMING if _has_own_timing(request, source) else {}
-
-        def unsaved(song: SongInfo) -> list[UnsavedChart]:
-            return [
-                new_difficulty(
-                    made.notes,
-                    song,
-                    seed=seed,
-                    settings={**marks, "stars": each.stars, **styles.tags(each, each.fade)},
-                    label=each.preset or "",
-                )
-                for made, each in zip(charts, asked, strict=True)
-            ]
-
         progress(1, "Saving")
         run = filling.run if filling else None
-        label = "Fill the library" if run else f"Generate for {_title(song)}"
+        label = "Fill the library" if run else f"Generate for {title_of(song)}"
         with self.files.change(label, auto=filling is not None, run=run) as change:
             destination.check_unchanged(audio)
-            kept = filling.still_needed() if filling else range(len(charts))
-            charts, asked = [charts[at] for at in kept], [asked[at] for at in kept]
+            kept = filling.still_needed() if filling else kept
             location, saved = destination.plan(change, song, media, unsaved)
             if filling:
                 for index, successor in zip(kept, saved, strict=True):
                     filling.retire(change, index, successor)
         return Generated(
-            difficulties=_written(charts, saved),
+            difficulties=written([charts[at] for at in kept], saved),
             location=location,
-            title=_title(song),
+            title=title_of(song),
             seed=seed,
             model=engine.description,
             remarks=[
@@ -225,52 +197,3 @@ class Generating:
                 hint = "give the BPM, or its audio file as the source"
                 raise InputError(f"{error} ({hint})") from error
         return self.engines.find_timing(audio, request.bpm, request.offset_ms, progress)
-
-    def translate(self, request: Translate, progress: Progress) -> Generated:
-        chart = OpenChart.read(request.beatmap, request.notes, request.base)
-        beatmap, folder = chart.beatmap, request.beatmap.parent
-        styles, seed, model = StyleReader(), choose_seed(request.seed), model_folder(request.model)
-        style = styles.style(request)
-        if not (request.keys or request.stars or style.axes or style.presets or style.like):
-            raise InputError(f"{beatmap.name}: say what to change: the keys, stars or style")
-        if request.keys is None:
-            check_keys(beatmap)
-        if not len(chart.notes):
-            raise InputError(f"{beatmap.name}: has no notes to translate")
-        destination = Destination.choose(folder, request.out, folder, archive=False)
-        song, media = describe_song(Source.of(beatmap), beatmap.timing, destination.in_set)
-        followed = following_notes(beatmap.timing, chart.notes.rows)
-        engine, heard = self.engines.hear(model, chart.sound, followed, progress)
-        keys = request.keys or beatmap.keys
-        with naming(chart.path):
-            made = engine.translate(heard, chart.notes, keys, seed, style, request.stars, progress)
-        settings = {"stars": request.stars, **styles.tags(request)}
-
-        remarks = chart.remarks
-        # On the same keys, the notes that stay keep their sounds.
-        carries_sounds = not destination.in_set and beatmap.is_mania and keys == beatmap.keys
-        if carries_sounds:
-            samples, missing = read_samples(
-                Beatmap.parse(with_notes(beatmap, made.notes), chart.path)
-            )
-            media, remarks = media._replace(samples=samples), remarks + missing
-
-        def unsaved(song: SongInfo) -> list[UnsavedChart]:
-            moved = None if destination.in_set else song
-            new = derived_difficulty(beatmap, made.notes, seed=seed, settings=settings, song=moved)
-            if carries_sounds:
-                new = UnsavedChart(with_storyboard_samples(new.beatmap, beatmap))
-            return [new]
-
-        progress(1, "Saving")
-        with self.files.change(f"Translate {chart.label} to {keys}K") as change:
-            destination.check_unchanged(chart.sound)
-            location, saved = destination.plan(change, song, media, unsaved)
-        return Generated(
-            difficulties=_written([made], saved),
-            location=location,
-            title=_title(song),
-            seed=seed,
-            model=engine.description,
-            remarks=[*destination.remarks, *remarks],
-        )

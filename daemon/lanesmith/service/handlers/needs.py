@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanesmith.service.history.file_store import FileStore
-from lanesmith.service.library.labels import requested_difficulty, requested_stars
+from lanesmith.service.library.labels import has_rate, requested_difficulty, requested_stars
 from lanesmith_osu.beatmap import MANIA, Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.summary import ChartSummary, SetSummary
@@ -40,7 +40,7 @@ def lacking(summary: SetSummary, wanted: Sequence[Difficulty]) -> list[Difficult
 
 def _rungs(chart: ChartSummary, wanted: Sequence[Difficulty]) -> list[float]:
     ladder = [each.stars for each in wanted if each.keys == chart.keys]
-    if chart.mode != MANIA or not (stars := chart.stars) or not ladder:
+    if chart.mode != MANIA or not (stars := chart.stars) or not ladder or has_rate(chart.tags):
         return []
     # A song that couldn't carry the stars it was asked for won't do better a second time.
     asked = requested_stars(chart.tags) if chart.generated else None

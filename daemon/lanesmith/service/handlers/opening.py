@@ -14,17 +14,14 @@ from lanesmith.service.handlers.engines import AudioFile
 from lanesmith.service.handlers.snapshots import read_beatmap
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.media import count_keysounds, find_audio
+from lanesmith_osu.media import find_audio
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.sounds import note_sounds, with_sounds
 from lanesmith_osu.sync import refuse_cut_audio
+from lanesmith_osu.writing import with_notes
 
 Triples = Sequence[tuple[int, int, int]]
 _AFTER_LAST_NOTE_MS = 2000
-
-
-def to_triples(notes: Notes) -> list[tuple[int, int, int]]:
-    return list(zip(*notes.columns.tolist(), strict=True))
 
 
 def check_mania(beatmap: Beatmap) -> None:
@@ -71,11 +68,17 @@ class OpenChart:
     path: Path
     beatmap: Beatmap
     notes: Notes
-    voiced: Beatmap | None = None  # `beatmap` with the sounds that the client gave its notes
+    sounds: Sequence[str] | None = None  # of each of `notes`; None keeps those of unmoved notes
 
     @classmethod
-    def read(cls, path: Path, unsaved: Triples | None = None, base: str | None = None) -> OpenChart:
-        return cls.of(read_beatmap(path, base), unsaved)
+    def read(
+        cls,
+        path: Path,
+        unsaved: Triples | None = None,
+        base: str | None = None,
+        sounds: Sequence[str] | None = None,
+    ) -> OpenChart:
+        return cls.of(read_beatmap(path, base), unsaved, sounds)
 
     @classmethod
     def of(
@@ -92,17 +95,19 @@ class OpenChart:
         voiced = with_sounds(beatmap, unsaved, sounds)
         if len(voiced.objects) < len(unsaved):
             raise InputError(f"{beatmap.name}: a note has a sound that osu! can't read")
-        return cls(beatmap.path, beatmap, notes, voiced)
-
-    @property
-    def template(self) -> Beatmap:
-        """What to write `notes` into."""
-        return self.voiced or self.beatmap
+        return cls(beatmap.path, beatmap, notes, note_sounds(voiced))
 
     @property
     def is_edited(self) -> bool:
-        sounds = note_sounds(self.template)
-        return self.notes != self.beatmap.notes or sounds != note_sounds(self.beatmap)
+        has_other_sounds = self.sounds is not None and self.sounds != note_sounds(self.beatmap)
+        return self.notes != self.beatmap.notes or has_other_sounds
+
+    @cached_property
+    def as_edited(self) -> Beatmap:
+        """`beatmap` with the unsaved notes and sounds."""
+        if not self.is_edited:
+            return self.beatmap
+        return Beatmap.parse(with_notes(self.beatmap, self.notes, sounds=self.sounds), self.path)
 
     @property
     def label(self) -> str:
@@ -124,9 +129,6 @@ class OpenChart:
 
     @property
     def remarks(self) -> list[str]:
-        remarks = []
-        if not isinstance(self.sound, AudioFile):
-            remarks.append("the chart has no audio file, so the new notes follow the old alone")
-        if count_keysounds(self.beatmap):
-            remarks.append("the chart has keysounds, and the new notes play none")
-        return remarks
+        if isinstance(self.sound, AudioFile):
+            return []
+        return ["the chart has no audio file, so the new notes follow the old alone"]

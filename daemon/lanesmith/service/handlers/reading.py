@@ -12,7 +12,7 @@ from lanesmith.checks import guidelines
 from lanesmith.checks.problems import find_problems
 from lanesmith.representation.curves import plan_curves
 from lanesmith.representation.style_axes import measure_style
-from lanesmith.service.handlers.opening import from_triples, is_too_long, to_triples
+from lanesmith.service.handlers.opening import from_triples, is_too_long
 from lanesmith.service.handlers.snapshots import read_beatmap, snapshot_of
 from lanesmith.service.handlers.uploads import songs_in
 from lanesmith.service.history.file_store import FileStore
@@ -155,7 +155,7 @@ class Reading:
             snapshot=snapshot_of(beatmap.data) if editing else None,
             has_background=find_background(beatmap) is not None,
             timing=list(beatmap.timing.reds) if beatmap.has_timing else [],
-            notes=to_triples(beatmap.notes) if beatmap.is_mania else [],
+            notes=beatmap.notes.triples if beatmap.is_mania else [],
         )
 
     def measure(self, request: Measure) -> Measures:

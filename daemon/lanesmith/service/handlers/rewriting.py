@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lanesmith.charting import targets
 from lanesmith.charting.targets import Progress
 from lanesmith.service.handlers.destinations import KEEPS_STATUS, check_writable
@@ -16,7 +18,6 @@ from lanesmith.service.handlers.opening import (
     OpenChart,
     check_keys,
     check_lanes,
-    to_triples,
 )
 from lanesmith.service.handlers.reading import Reading
 from lanesmith.service.handlers.snapshots import read_beatmap, snapshot_of
@@ -24,12 +25,14 @@ from lanesmith.service.handlers.styles import StyleReader, choose_seed
 from lanesmith.service.history.change import state_of
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.service.history.journal import hash_of
+from lanesmith_osu.carrying import Carried, carried_sounds
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.grid import following_notes
 from lanesmith_osu.lazer import lends_online_set
 from lanesmith_osu.notes import Notes
+from lanesmith_osu.sounds import with_events
 from lanesmith_osu.timestamps import format_time
-from lanesmith_osu.writing import UnsavedChart, derived_difficulty, with_notes
+from lanesmith_osu.writing import UnsavedChart, derived_difficulty, edited_in_place
 from lanesmith_protocol.charts import ExportOsz, SaveChart, Saved
 from lanesmith_protocol.making import (
     Candidate,
@@ -105,6 +108,16 @@ def _write(
     return charts
 
 
+def _carried(chart: OpenChart, part: targets.Rewrite, notes: Notes) -> Carried:
+    """The chart's hit sounds on its new notes. Kept lanes and locked notes take no others."""
+    locked = set(part.locked)
+    is_open = [
+        (part.lanes is None or lane in part.lanes) and (start, lane) not in locked
+        for start, _, lane in notes.triples
+    ]
+    return carried_sounds(chart.as_edited, notes, np.array(is_open, bool))
+
+
 @dataclass(frozen=True)
 class Rewriting:
     engines: Engines
@@ -112,7 +125,7 @@ class Rewriting:
     reading: Reading
 
     def regenerate(self, request: RegenerateSection, progress: Progress) -> Rewritten:
-        chart = OpenChart.read(request.beatmap, request.notes, request.base)
+        chart = OpenChart.read(request.beatmap, request.notes, request.base, request.sounds)
         check_keys(chart.beatmap)
         check_lanes(chart.beatmap, request.lanes or ())
         start, end = _within_song(chart, request.start_ms, request.end_ms)
@@ -125,7 +138,7 @@ class Rewriting:
         return self._rewrite(request, chart, part, label, progress)
 
     def complete(self, request: Complete, progress: Progress) -> Rewritten:
-        chart = OpenChart.read(request.beatmap, request.notes, request.base)
+        chart = OpenChart.read(request.beatmap, request.notes, request.base, request.sounds)
         check_keys(chart.beatmap)
         kept = request.keep_lanes or ()
         check_lanes(chart.beatmap, [*kept, *(request.lanes or ())])
@@ -178,7 +191,8 @@ class Rewriting:
         if request.candidates:
             candidates = [
                 Candidate(
-                    notes=to_triples(made.notes),
+                    notes=made.notes.triples,
+                    sounds=_carried(chart, part, made.notes).sounds,
                     stars=made.stars,
                     section_stars=_section_stars(made.notes, ranges),
                     style=made.style,
@@ -190,16 +204,19 @@ class Rewriting:
         if first.notes == chart.beatmap.notes:
             return result.model_copy(update={"path": chart.path})
         progress(1, "Saving")
+        sounds, events = _carried(chart, part, first.notes)
         if lends_online_set(chart.path.parent) and not self.files.is_replaceable(chart.beatmap):
-            export = ExportOsz(beatmap=chart.path, base=request.base, notes=to_triples(first.notes))
+            base, notes = snapshot_of(with_events(chart.beatmap, events).data), first.notes.triples
+            export = ExportOsz(beatmap=chart.path, base=base, notes=notes, sounds=sounds)
             sent = export_osz(export, self.files)
             remarks = [KEEPS_STATUS, *result.remarks, *sent.remarks]
             return result.model_copy(
                 update={"path": sent.path, "changed": True, "copied": True, "remarks": remarks}
             )
         settings = {"level": request.stars, **styles.tags(request, request.fade)}
-        edited = replace(chart, notes=first.notes)
-        saved, is_written = self._store(edited, hash_of(chart.beatmap.data), label, seed, settings)
+        edited = replace(chart, notes=first.notes, sounds=sounds)
+        base_hash = hash_of(chart.beatmap.data)
+        saved, is_written = self._store(edited, base_hash, label, seed, settings, events)
         return result.model_copy(
             update={"path": saved.path, "changed": is_written, "copied": saved.copied}
         )
@@ -222,9 +239,10 @@ class Rewriting:
         label: str,
         seed: int | None = None,
         settings: Mapping[str, object] | None = None,
+        events: Sequence[str] = (),
     ) -> tuple[Saved, bool]:
         """In place if the file is ours and is what the edit started from. Says if it wrote."""
-        path = chart.path
+        path, template = chart.path, with_events(chart.beatmap, events)
         with self.files.change(label) as change:
             conflict = state_of(path) != base_hash
             copied = conflict or not self.files.is_replaceable(chart.beatmap)
@@ -235,13 +253,13 @@ class Rewriting:
                 )
             if copied:
                 draft = derived_difficulty(
-                    chart.template, chart.notes, seed=seed, settings=settings
+                    template, chart.notes, seed=seed, settings=settings, sounds=chart.sounds
                 )
                 path, data, _ = change.add_chart(draft, path.parent, generated=False)
             elif not chart.is_edited:
                 data = chart.beatmap.data
             else:
-                data = with_notes(chart.template, chart.notes)
+                data = edited_in_place(template, chart.notes, sounds=chart.sounds)
                 change.replace(path, chart.beatmap.data, data)
         saved = Saved(
             path=path,

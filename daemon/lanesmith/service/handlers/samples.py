@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import explained
@@ -11,10 +14,11 @@ MAX_SAMPLE_BYTES = 2**29
 _NAMED_IN_A_REMARK = 3
 
 
-def read_samples(chart: Beatmap) -> tuple[dict[str, bytes], list[str]]:
-    """Their bytes by name within the set, and a remark if any is missing."""
-    assert chart.path
-    folder, files = chart.path.parent, sample_files(chart)
+def read_samples(folder: Path, charts: Sequence[Beatmap]) -> tuple[dict[str, bytes], list[str]]:
+    """Their bytes by name within the set that is in `folder`, and a remark if any is missing."""
+    files: dict[str, Path | None] = {}
+    for chart in charts:
+        files |= sample_files(Beatmap.parse(chart.data, folder / "chart.osu"))
     found = {file.relative_to(folder).as_posix(): file for file in files.values() if file}
     with explained(folder, "read"):
         if sum(file.stat().st_size for file in found.values()) > MAX_SAMPLE_BYTES:

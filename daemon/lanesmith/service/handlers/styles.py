@@ -9,7 +9,9 @@ from pathlib import Path
 from lanesmith.charting import targets
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
-from lanesmith_protocol.values import Fade, Ingredient, StyleChoice
+from lanesmith_osu.versions import LONGEST_QUOTE
+from lanesmith_osu.writing import Presentation
+from lanesmith_protocol.values import Fade, Ingredient, Rules, StyleChoice
 
 FEWEST_NOTES_OF_AN_EXAMPLE = 20
 _RANDOM_SEEDS = 1_000_000  # short enough to type again
@@ -26,6 +28,10 @@ def _ingredients(choice: StyleChoice) -> list[Ingredient]:
 
 def _axes(choice: StyleChoice) -> dict[str, float]:
     return choice.style.model_dump(exclude_none=True) if choice.style else {}
+
+
+def rule_tags(rules: Rules) -> dict[str, object]:
+    return {"od": rules.od, "hp": rules.hp, "strict": 1 if rules.strict else None}
 
 
 class StyleReader:
@@ -71,5 +77,16 @@ class StyleReader:
             words["fade"] = f"{fade.start_ms:.0f}-{fade.end_ms:.0f}:{','.join(to)}"
         return words
 
+    def presentation(
+        self, choice: StyleChoice, rules: Rules, with_axes: bool = False
+    ) -> Presentation:
+        """A name quotes the presets and the weightiest example, or else the axes if told to."""
+        parts = sorted(_ingredients(choice), key=lambda part: -part.weight)
+        style = "+".join(dict.fromkeys(part.preset for part in parts if part.preset))
+        example = next((self._name(part) for part in parts if part.like), "")
+        if with_axes and not parts:
+            style = " ".join(f"{axis} {share:.0%}" for axis, share in _axes(choice).items())
+        return Presentation(style, example, rules.od, rules.hp)
+
     def _name(self, part: Ingredient) -> str:
-        return self._example(part.like).version[:40] if part.like else str(part.preset)
+        return self._example(part.like).version[:LONGEST_QUOTE] if part.like else str(part.preset)

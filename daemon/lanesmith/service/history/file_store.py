@@ -12,11 +12,13 @@ from filelock import FileLock
 from lanesmith.service.history.change import Change, is_read_only, move, require_folder, state_of
 from lanesmith.service.history.journal import BEING_DONE, BEING_TURNED, Journal, Step, hash_of
 from lanesmith.service.history.places import DEEPEST_SET, Place
+from lanesmith.service.history.rate_audio import unplayed_audio
 from lanesmith.service.history.schema import FOLDER
 from lanesmith.service.history.undoing import Turn
 from lanesmith_osu.beatmap import MAX_BYTES, Beatmap
 from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.files import names_in, read_file
+from lanesmith_osu.rates import is_rate_audio_name
 from lanesmith_osu.writing import OUR_NAME
 from lanesmith_protocol import charts, home
 from lanesmith_protocol.values import Owner
@@ -59,7 +61,7 @@ class FileStore:
     def removable(self, songs: Path, everything: bool = False) -> list[Path]:
         """The unedited auto-filled charts; with `everything`, all of our unedited charts."""
         with self._journal() as journal:
-            names = journal.made_names()
+            names = {name for name in journal.made_names() if not is_rate_audio_name(name)}
         found = sorted(_named(songs, names, DEEPEST_SET)) if names else []
         # A set that is linked into Songs may be reached by two paths.
         once = {path.resolve(): path for path in found[::-1] if not path.is_symlink()}
@@ -87,7 +89,15 @@ class FileStore:
             raise InputError(f"{path}: is a link; name the chart itself")
         with self.change(f"Remove {chart.title} [{chart.version}]") as change:
             change.remove(path, chart.data)
+            self._remove_their_audio(change, [path])
         return path
+
+    def _remove_their_audio(self, change: Change, charts: Sequence[Path]) -> None:
+        with self._journal() as journal:
+            for folder in dict.fromkeys(chart.parent for chart in charts):
+                for audio, data in unplayed_audio(journal, folder, set(charts)).items():
+                    if not is_read_only(audio):
+                        change.remove(audio, data)
 
     def remove(self, paths: Sequence[Path], label: str) -> tuple[list[Path], dict[Path, str]]:
         """Removes those that are still ours and unedited, as one change.
@@ -115,6 +125,7 @@ class FileStore:
                 if not path.is_symlink() and (data := self._content_if_ours(path)):
                     change.remove(path, data)
                     removed.append(path)
+            self._remove_their_audio(change, removed)
         return removed
 
     @contextmanager

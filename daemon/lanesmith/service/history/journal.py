@@ -149,6 +149,27 @@ class Journal:
             (change, step.place, name, step.before, step.after, copied, _packed(content)),
         )
 
+    def add_beside(self, sibling: Step, name: str, data: bytes, redo: bool) -> Step:
+        """Makes a file's removal part of the undo or redo that has just taken `sibling`."""
+        hash = hash_of(data)
+        sides = (hash, None, _packed(data)) if redo else (None, hash, None)
+        (id,) = self._run(
+            "INSERT INTO steps (change, place, name, before, after, content_before, pending, "
+            "origins, undone, turn) SELECT change, place, ?, ?, ?, ?, 0, '{}', ?, turn "
+            "FROM steps WHERE id = ? RETURNING id",
+            (os.fsencode(name), *sides, redo, sibling.id),
+        ).fetchall()[0]
+        return Step(sibling.folder / name, hash, None, id, sibling.place)
+
+    def last_copy(self, place: int, name: str) -> bytes | None:
+        """What this file held when it was last taken away."""
+        row = self._run(
+            "SELECT id, coalesce(before, after) FROM steps WHERE place = ? AND name = ? "
+            "AND coalesce(content_before, content_after) IS NOT NULL ORDER BY id DESC",
+            (place, os.fsencode(name)),
+        ).fetchone()
+        return row and self.content(Step(Path(name), None, None, row[0]), row[1])
+
     def content(self, step: Step, hash: str) -> bytes | None:
         """The version of the step's file that has this hash, if it was stored."""
         query = "SELECT iif(before = ?, content_before, content_after) FROM steps WHERE id = ?"

@@ -16,12 +16,15 @@ from lanesmith.service.history.places import (
     find_by_content,
     find_renamed,
 )
+from lanesmith.service.history.rate_audio import is_played, unplayed_audio
 from lanesmith.service.history.schema import FOLDER
 from lanesmith.settings import load_settings
+from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError, StorageError
 from lanesmith_osu.files import explained, names_in
-from lanesmith_osu.media import chart_files
+from lanesmith_osu.media import chart_files, find_audio
 from lanesmith_osu.names import numbered
+from lanesmith_osu.rates import is_rate_audio_name
 from lanesmith_osu.writing import UnsavedChart
 from lanesmith_protocol import charts
 
@@ -49,7 +52,9 @@ class Turn:
                 if place in missing:
                     outcome.homeless.extend(s.path for s in group if s.folder != s.path)
                 else:
-                    self._turn_set(list(group), turn, done)
+                    in_set = list(group)
+                    self._turn_set(in_set, turn, done)
+                    self._turn_rate_audio(in_set, turn, done)
         finally:
             # The files are back, so this must not fail; the next settling goes by the disk.
             with suppress(StorageError), self._journal() as journal:
@@ -105,6 +110,34 @@ class Turn:
             except InputError as error:  # such as a read-only set among many
                 self._outcome.problems.append(str(error))
 
+    def _turn_rate_audio(self, steps: Sequence[Step], turn: int | None, done: list[Step]) -> None:
+        """It may have come or gone in another change than the charts that play it."""
+        outcome, folder = self._outcome, steps[0].folder
+        for step in steps:
+            if step.path.suffix.lower() == ".osu" and step.path in outcome.restored:
+                self._restore_audio_of(step)
+        if any(step.path in outcome.removed for step in steps):
+            with self._journal() as journal:
+                removals = [
+                    journal.add_beside(steps[0], path.name, data, self._redo)
+                    for path, data in unplayed_audio(journal, folder).items()
+                    if path not in outcome.only_copies
+                ]
+            self._turn_set(removals, turn, done)
+
+    def _restore_audio_of(self, step: Step) -> None:
+        try:
+            chart = Beatmap.read_head(step.path)
+            if find_audio(chart) or not is_rate_audio_name(name := chart.audio_filename):
+                return
+            with self._journal() as journal:
+                content = journal.last_copy(step.place, name)
+            if content:
+                move(Step(step.folder / name, None, hash_of(content)), content)
+                self._outcome.restored.append(step.folder / name)
+        except InputError as error:
+            self._outcome.problems.append(str(error))
+
     def _turn_file(self, step: Step) -> None:
         state = state_of(step.path)
         if state == step.after:
@@ -123,7 +156,10 @@ class Turn:
 
     def _remove(self, step: Step) -> None:
         suffix = step.path.suffix.lower()
-        if suffix not in (".osu", ".osz") and chart_files(step.folder):
+        if is_rate_audio_name(step.path.name):
+            if is_played(step.path):
+                return
+        elif suffix not in (".osu", ".osz") and chart_files(step.folder):
             return  # later charts may play that audio
         if suffix != ".osu" and not self._has_originals(step):
             self._outcome.only_copies.append(step.path)

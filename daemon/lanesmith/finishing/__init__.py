@@ -1,0 +1,1 @@
+"""The map around the notes: kiai, the preview point, hit sounds and the song at other rates."""
