@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, groupby, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
@@ -56,7 +56,10 @@ def open_container(file: BinaryIO, kind: str | None = None, start: int = 0) -> I
 
     file.seek(0)
     options = {"format_whitelist": _CONTAINERS, "skip_initial_bytes": str(start)}
-    return av.open(file, "r", kind, container_options=options, metadata_errors="replace")
+    # Older PyAV fails on tags that aren't UTF-8 unless told otherwise. 19 dropped the option.
+    is_old = int(av.__version__.partition(".")[0]) < 19
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if is_old else {}
+    return av.open(file, "r", kind, container_options=options, **lenient)
 
 
 def _ffmpeg_frames(container: InputContainer) -> Iterator[AudioFrame]:

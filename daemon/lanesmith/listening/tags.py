@@ -51,7 +51,7 @@ def _stored(path: Path) -> tuple[dict[str, str], bytes | None]:
 
 def _is_garbled(text: str, file_name: str) -> bool:
     """Whether a tag holds another encoding than it claims. We don't guess which."""
-    if "\ufffd" in text:
+    if re.search(r"[\ufffd\udc80-\udcff]", text):  # how PyAV gives bytes that aren't UTF-8
         return True
     if text.isascii() or max(text) > "\xff" or text in file_name:
         return False
