@@ -6,10 +6,14 @@ import numpy as np
 
 from benchmarks.charts.bench import Bench, print_table, run
 from lanesmith.charting.presets import PRESETS
-from lanesmith.charting.targets import Style, Target
+from lanesmith.charting.targets import Rewrite, Stroke, Style, Target
 from lanesmith.checks.problems import find_problems
+from lanesmith.listening.features import TYPICAL_LAG_MS
+from lanesmith.listening.spectrogram import spectrogram
 from lanesmith.planner.model import KEY_COUNTS
 from lanesmith.representation.style_axes import measure_style
+from lanesmith.training.data.tracks import layers_at, measure_tracks
+from lanesmith_osu.grid import TICKS_PER_BEAT
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import local_stars, star_rating
 
@@ -47,14 +51,15 @@ def presets(bench: Bench) -> None:
     table = defaultdict(list)
     for keys in (4, 7):
         found = defaultdict(list)
+        names = [name for name in PRESETS if name != "bracket" or keys > 5]
         for case in bench.some(SONGS, keys):
-            charts = bench.make(case, [Target(keys, STARS, Style(presets={p: 1})) for p in PRESETS])
-            for (name, shares), notes in zip(PRESETS.items(), charts, strict=True):
+            charts = bench.make(case, [Target(keys, STARS, Style(presets={p: 1})) for p in names])
+            for name, notes in zip(names, charts, strict=True):
                 style = measure_style(notes, case.timing)
-                worst = max(abs(style[axis] - share) for axis, share in shares.items())
+                worst = max(abs(style[a] - PRESETS[name][a]) for a in style if a in PRESETS[name])
                 found[name].append((worst, abs(star_rating(notes) - STARS)))
-        for name, errors in found.items():
-            table[name] += list(np.mean(errors, 0))
+        for name in PRESETS:
+            table[name] += list(np.mean(found[name], 0)) if found[name] else ["-", "-"]
     print_table(["Mean error", "4K worst axis", "4K stars", "7K worst axis", "7K stars"], table)
 
 
@@ -93,5 +98,43 @@ def extremes(bench: Bench) -> None:
     print_table(["", *columns, "Peak to median"], table)
 
 
+def ramps(bench: Bench) -> None:
+    """A curve from 1.2 to 4 stars over a minute: the mean error of its quarters' local stars."""
+    errors, wanted = [], np.linspace(1.2, 4, 9)[1::2]
+    for case in bench.some(12):
+        start = float(np.percentile(case.notes.start, 15))
+        end = start + 60_000
+        if end < case.notes.start[-1]:
+            (before,) = bench.make(case, [Target(4, 3)])
+            stroke = Stroke("stars", start, end, [(start, 1.2), (end, 4)])
+            rewrite = Rewrite([(start, end)], strokes=[stroke])
+            times, stars = local_stars(
+                bench.engine.rewrite(bench.song(case), before, rewrite, 1)[0].notes
+            )
+            quarter = (times - start) // 15_000
+            errors.append(np.abs([stars[quarter == n].mean() for n in range(4)] - wanted).mean())
+    print_table(
+        ["", "Songs", "Mean", "Worst"], {"Ramp": [len(errors), np.mean(errors), max(errors)]}
+    )
+
+
+def layers(bench: Bench) -> None:
+    """At 2.5 stars: the correlation of rows with each layer's attacks, by librosa's separation."""
+    found = defaultdict(list)
+    for case in bench.some(12):
+        grid, samples = bench.song(case).grid, bench.samples(case)
+        ticks = np.arange(0, grid.ticks, TICKS_PER_BEAT // 4)
+        tracks = measure_tracks(samples, spectrogram(samples))
+        attacks = layers_at(tracks, grid.time_of(ticks) + TYPICAL_LAG_MS).T
+        for layer in (None, "melody", "drums"):
+            (notes,) = bench.make(case, [Target(4, 2.5, follow=layer)])
+            harmonic, percussive = np.corrcoef(
+                np.isin(ticks, grid.nearest_ticks(notes.rows)), attacks
+            )[0, 1:]
+            found[layer or "neither"].append([harmonic, percussive, len(notes.rows) / len(ticks)])
+    table = {name: np.mean(rows, 0) for name, rows in found.items()}
+    print_table(["Following", "Harmonic", "Percussive", "Rows a quarter beat"], table)
+
+
 if __name__ == "__main__":
-    run(__doc__, [axes, presets, extremes])
+    run(__doc__, [axes, presets, extremes, ramps, layers])

@@ -10,6 +10,7 @@ from lanesmith_osu.notes import Notes
 STRAIN_SECTION_MS = 400
 # A chart whose strain never changed would be rated this many stars for each unit of it.
 STARS_PER_STRAIN = 0.18
+_PEAK_DECAY, _PEAKS_THAT_COUNT = 0.9, 150
 
 
 def _rosu_map(notes: Notes) -> rosu.Beatmap:
@@ -29,6 +30,12 @@ def _rosu_map(notes: Notes) -> rosu.Beatmap:
 def star_rating(notes: Notes) -> float:
     """The rating of a file that lists these notes in this order."""
     return rosu.Difficulty().calculate(_rosu_map(notes)).stars
+
+
+def rating_of(local: np.ndarray) -> float:
+    """The rating that a chart's `local_stars` add up to."""
+    peaks = -np.sort(-local)[:_PEAKS_THAT_COUNT]
+    return float((1 - _PEAK_DECAY) * peaks @ _PEAK_DECAY ** np.arange(len(peaks)))
 
 
 def local_stars(notes: Notes) -> tuple[np.ndarray, np.ndarray]:

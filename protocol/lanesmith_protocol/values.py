@@ -85,7 +85,7 @@ Snapshot = Annotated[
         description="A whole .osu, packed. As `base`, it stands in for the file at `beatmap`",
     ),
 ]
-Preset = Literal["stream", "jumpstream", "chordjack", "ln", "inverse"]
+Preset = Literal["stream", "jumpstream", "handstream", "chordjack", "bracket", "ln", "inverse"]
 Channel = Literal["stars", "ln", "inverse", "short_ln", "jack", "delay", "chords"]
 # "edited" is one of ours that has been changed since; "human" is any file that we did not make.
 Owner = Literal["human", "generated", "auto_filled", "edited"]

@@ -26,3 +26,27 @@ def groove(bpm=130, swing=0.5, seconds=30, hat_ms=30, drone=0.0):
             samples[first : first + len(time)] += sound
     timing = Timing((RedLine(FIRST_BEAT_MS, beat, 4),))
     return (0.5 * samples).astype(np.float32), timing, np.array(sounds)
+
+
+def drums_and_tune(bpm=140, seconds=30):
+    """Drums on the beats, and a sung tune between them. Also gives the map times of each."""
+    beat, rng = 60_000 / bpm, np.random.default_rng(0)
+    time = np.arange(round(beat * SAMPLE_RATE / 1000)) / SAMPLE_RATE
+    drums = FIRST_BEAT_MS + beat * np.arange(int((seconds * 1000 - 1500) / beat))
+    samples, swell = (
+        np.zeros(seconds * SAMPLE_RATE),
+        np.minimum(80 * time, 40 * time[::-1]).clip(0, 1),
+    )
+    for start in drums:
+        hertz = 330 * 2 ** (rng.choice([0, 2, 4, 5, 7, 9, 12]) / 12)
+        voice = sum(np.sin(2 * np.pi * n * hertz * time) / n for n in range(1, 6)) * swell
+        drum = rng.standard_normal(len(time)) * np.exp(-30 * time)
+        for at, sound in ((start, 0.25 * drum), (start + beat / 2, 0.15 * voice)):
+            first = round((at + LAG_MS) * SAMPLE_RATE / 1000)
+            samples[first : first + len(time)] += sound
+    return (
+        samples.astype(np.float32),
+        Timing((RedLine(FIRST_BEAT_MS, beat, 4),)),
+        drums,
+        drums + beat / 2,
+    )

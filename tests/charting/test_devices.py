@@ -8,6 +8,8 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from lanesmith.charting.engine import Engine
 from lanesmith.charting.targets import Rewrite, Style, StyleExample, Target
 from lanesmith.networks import device as devices
+from lanesmith.networks.model_folder import PARTS
+from lanesmith.noter.sampling import Sampling
 from tests.charting.test_generating import faults
 from tests.helpers import SONG
 
@@ -60,18 +62,25 @@ def use(engine):
 def test_no_tensor_is_left_on_the_host_and_passes_never_wait_for_the_card(monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.no_grad())
     monkeypatch.setattr(torch, "inference_mode", torch.no_grad)  # which subclasses can't view in
-    engine, passes = Engine.load(device="cpu"), []
+    engine, passes = (
+        Engine.load(
+            device="cpu",
+            sampling=Sampling(beat_stride=6, accent_stride=12, lane_stride=12, hold_stride=6),
+        ),
+        [],
+    )
     engine.model.lanes.register_forward_hook(lambda *_: passes.append(card.trips))
     with Card() as card:
-        for part in (
-            engine.model.planner,
-            engine.model.rhythm,
-            engine.model.lanes,
-            engine.model.holds,
-        ):
+        for part in (getattr(engine.model, name) for name in PARTS):
             for module in part.modules():
                 for held in (module._parameters, module._buffers):
-                    held.update({name: OnCard(value.data) for name, value in held.items()})
+                    held.update(
+                        {
+                            name: OnCard(value.data)
+                            for name, value in held.items()
+                            if value is not None
+                        }
+                    )
         charts = use(engine)
     assert [faults(made.notes, SONG.timing) for made in charts] == [[], [], []]
     assert len(set(passes)) < len(passes) / 4

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -8,16 +10,20 @@ from lanesmith.charting.engine import Engine
 from lanesmith.charting.presets import PRESETS
 from lanesmith.charting.targets import Fade, Style, StyleExample, Target
 from lanesmith.checks.problems import find_problems
+from lanesmith.demo_song import DemoSong
+from lanesmith.evaluation.tells import motifs
 from lanesmith.listening.decoding import SAMPLE_RATE
-from lanesmith.representation.style_axes import AXES, measure_style
+from lanesmith.noter.sampling import Sampling
+from lanesmith.representation.style_axes import AXES, is_bracket, measure_style
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.timing import RedLine, Timing
+from tests.charting.grooves import drums_and_tune, groove
 from tests.osu.maps import seeded
 
 
 def faults(notes, timing):
     found = find_problems(notes, timing)
-    return [p for p in found if p.severity == "problem" or p.kind == "short_hold"]
+    return [p for p in found if p.severity == "problem" or p.kind in ("short_hold", "fast_jack")]
 
 
 def mean_style(charts):
@@ -30,12 +36,61 @@ def make(engine, song, keys=4, stars=4.5, seed=1, **style):
 
 @pytest.mark.parametrize("keys", range(4, 10))
 def test_every_key_count_meets_its_stars_without_faults(engine, song, demo, keys):
-    ladder = (1, 3, 6, 10)
+    ladder = (1, 3, 6)
     charts = engine.generate(song, [Target(keys, stars) for stars in ladder], seed=keys)
     for stars, made in zip(ladder, charts, strict=True):
         assert (made.notes.keys, made.remarks) == (keys, ())
         assert made.stars == pytest.approx(stars, abs=0.1)
         assert faults(made.notes, demo.timing) == []
+
+
+def test_a_song_too_slow_for_its_stars_gets_the_nearest_and_a_rate(engine):
+    samples, timing, _ = groove(bpm=130)
+    made = make(engine, engine.listen(samples, timing), stars=7.5)
+    assert 3.75 < made.stars < 7 and faults(made.notes, timing) == []
+    (remark,) = made.remarks
+    rate = float(re.fullmatch(r".*the nearest is [\d.]+\. Try it at a rate of (.*)\.", remark)[1])
+    assert made.stars * rate == pytest.approx(7.5, abs=0.35)
+
+
+@pytest.mark.parametrize("bpm", [110, 160])
+@pytest.mark.parametrize("swing", [0.5, 0.55, 0.6, 0.66, 0.71, 0.75])
+def test_no_note_comes_where_nothing_sounds(engine, bpm, swing):
+    samples, timing, sounds = groove(bpm, swing, seconds=20, hat_ms=60, drone=0.05)
+    for made in engine.generate(engine.listen(samples, timing), [Target(4, 2), Target(4, 3)], 1):
+        miss = np.abs(made.notes.rows[:, None] - sounds).min(1)
+        assert (miss > 20).mean() < 0.05 and len(miss) > 0.6 * len(sounds)
+
+
+def test_presets_have_their_triples_and_brackets(engine, song):
+    names = {"stream": 4, "handstream": 4, "chordjack": 4, "bracket": 7}
+    targets = [Target(keys, 4, Style(presets={name: 1})) for name, keys in names.items()]
+    stream, hands, jacks, brackets = (m.notes.pressed for m in engine.generate(song, targets, 1))
+    triples = [(pressed.sum(1) > 2).mean() for pressed in (stream, hands, jacks)]
+    assert triples == pytest.approx([0.01, 0.14, 0.36], abs=0.06)
+    assert (jacks[1:] == jacks[:-1]).all(1).mean() < 0.2
+    assert is_bracket(brackets[1:], brackets[:-1]).mean() == pytest.approx(0.33, abs=0.07)
+    with pytest.raises(InputError, match="6K or more"):
+        engine.generate(song, [Target(4, 4, Style(presets={"bracket": 1}))], 1)
+
+
+def test_following_a_layer_moves_rows_to_it(engine):
+    samples, timing, drums, tune = drums_and_tune()
+    song = engine.listen(samples, timing)
+    charts = engine.generate(song, [Target(4, 1.5, follow=f) for f in ("melody", "drums")], 1)
+    on_tune = [(np.abs(made.notes.rows[:, None] - tune).min(1) < 20).mean() for made in charts]
+    on_drums = [(np.abs(made.notes.rows[:, None] - drums).min(1) < 20).mean() for made in charts]
+    assert on_tune[0] > on_tune[1] + 0.3 and on_drums[1] > on_drums[0] + 0.3
+
+
+def test_repeated_music_brings_its_patterns_back_through_the_pointers(engine):
+    demo = DemoSong(seconds=80)  # its form comes round after 24 bars
+    song, recurring = engine.listen(demo.samples(), demo.timing), []
+    for pointers in (True, False):
+        varied = Engine(engine.model, "", Sampling(pointers=pointers))
+        charts = varied.generate(song, [Target(7, 3)] * 3, 1)
+        recurring.append(np.mean([np.divide(*motifs(made.notes)) for made in charts]))
+    assert recurring[0] > recurring[1] + 0.1
 
 
 @settings(seeded, max_examples=12)
@@ -80,8 +135,8 @@ def test_ln_zero_gives_no_holds(engine, song):
 def test_a_seed_gives_one_chart_and_another_seed_another(engine, song):
     one, again, other = (make(engine, song, seed=seed).notes for seed in (1, 1, 2))
     assert one == again
-    shared = np.intersect1d(one.start * 4 + one.lane, other.start * 4 + other.lane)
-    assert len(shared) < 0.6 * len(one)
+    _, mine, theirs = np.intersect1d(one.rows, other.rows, return_indices=True)
+    assert (one.pressed[mine] == other.pressed[theirs]).all(1).mean() < 0.45
 
 
 def test_a_set_is_a_family(engine, song):

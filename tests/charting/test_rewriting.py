@@ -3,12 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lanesmith.charting.rewriting import within
-from lanesmith.charting.targets import Rewrite, Style, Target
+from lanesmith.charting.goals import within
+from lanesmith.charting.targets import Rewrite, Stroke, Style, Target
 from lanesmith.charting.validation import playable
+from lanesmith.demo_song import DemoSong
 from lanesmith.representation.style_axes import measure_style
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.stars import star_rating
+from lanesmith_osu.stars import local_stars, star_rating
 from tests.charting.test_generating import faults
 from tests.osu.maps import any_notes, seeded
 
@@ -56,7 +57,9 @@ def test_harder_and_easier_move_the_section(engine, song, chart):
 
 
 def test_a_drawn_curve_is_followed(engine, song, demo, chart):
-    notes = section(engine, song, chart, curves={"ln": [(20_000, 0), (25_000, 0.9)]})
+    notes = section(
+        engine, song, chart, strokes=[Stroke("ln", *SECTION[0], [(20_000, 0), (25_000, 0.9)])]
+    )
     early, late = notes[notes.start < 19_000], notes[notes.start > 25_000]
     assert (
         measure_style(early, demo.timing)["ln"]
@@ -64,6 +67,23 @@ def test_a_drawn_curve_is_followed(engine, song, demo, chart):
         < 0.65
         < measure_style(late, demo.timing)["ln"]
     )
+
+
+def test_a_ramp_of_stars_is_met_in_each_quarter(engine):
+    demo = DemoSong(seconds=70)
+    song = engine.listen(demo.samples(), demo.timing)
+    (before,) = engine.generate(song, [Target(4, 3)], 1)
+    ramp = Stroke("stars", 4000, 64_000, [(4000, 1.2), (64_000, 4)])
+    (made,) = engine.rewrite(song, before.notes, Rewrite([(4000, 64_000)], strokes=[ramp]), 1)
+    times, stars = local_stars(made.notes)
+    quarters = [stars[(times - 4000) // 15_000 == n].mean() for n in range(4)]
+    assert np.abs(np.array(quarters) - [1.55, 2.25, 2.95, 3.65]).mean() < 0.25
+
+
+def test_a_stroke_acts_only_on_the_bars_that_it_covers(engine, song, demo, chart):
+    notes = section(engine, song, chart, strokes=[Stroke("ln", 15_000, 21_000, [(0, 1)])])
+    assert notes[notes.start < 20_000].is_hold.mean() > 0.9
+    assert notes[notes.start > 23_000].is_hold.mean() < 0.6
 
 
 def test_candidates_differ(engine, song, chart):

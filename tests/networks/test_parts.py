@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lanesmith.networks.layers import transformer
-from lanesmith.noter.passes import strided_passes
+from lanesmith.noter.passes import KNOWN, decoding_order
 from lanesmith.planner.model import REQUEST_FEATURES, Planner
+from lanesmith.planner.music import no_music
 from lanesmith.planner.sampling import sample_plans
 from lanesmith.representation.plan import CHANNELS
 from lanesmith.representation.rows import Rows
@@ -52,10 +53,10 @@ def test_the_axes_count_what_they_say():
 @seeded
 @given(st.sets(st.integers(0, 200), min_size=1), st.integers(2, 32))
 def test_neighbours_are_never_decided_in_one_pass(masked, stride):
-    masked = np.array(sorted(masked))
-    passes = strided_passes(masked, stride)
-    assert passes.max() < stride
-    assert not ((np.diff(masked) == 1) & (np.diff(passes) == 0)).any()
+    masked = np.isin(np.arange(201), list(masked))
+    order = decoding_order(masked, stride)
+    assert order.max() < stride and np.array_equal(order != KNOWN, masked)
+    assert not (masked[1:] & (np.diff(order) == 0)).any()
 
 
 @torch.no_grad()
@@ -68,10 +69,10 @@ def test_attention_sees_only_its_window_wherever_it_is_cut():
 @torch.no_grad()
 def test_inpainting_keeps_what_is_given_and_listens_to_it():
     torch.manual_seed(0)
-    planner, shape = Planner(music_width=3).eval(), (2, 12, len(CHANNELS))
+    planner, shape = Planner().eval(), (2, 12, len(CHANNELS))
     given = np.full(shape, np.nan)
     given[0, :6], given[1, :6] = -1, 1
-    inputs = np.zeros((2, 12, 3)), np.zeros((2, 12, REQUEST_FEATURES))
+    inputs = no_music(12), np.zeros((2, 12, REQUEST_FEATURES))
     plans = sample_plans(planner, *inputs, given, np.zeros(shape))
     assert np.array_equal(plans[:, :6], given[:, :6])
     assert np.abs(plans[0, 6:] - plans[1, 6:]).max() > 0.01

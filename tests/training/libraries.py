@@ -10,6 +10,8 @@ from lanesmith.demo_song import DemoSong
 SECONDS = 14
 TINY = {
     "rhythm": {"width": 64, "step_width": 16, "encoder_depth": 1, "depth": 1},
+    "rows": {"width": 32, "depth": 1},
+    "accents": {"width": 32, "depth": 1},
     "lanes": {"width": 32, "depth": 1},
     "holds": {"width": 32, "depth": 1},
     "planner": {"width": 32, "depth": 1},

@@ -39,7 +39,10 @@ def test_fine_tuning_reports_and_makes_a_named_model(train, lanesmith, home, tin
 
 def test_parts_not_trained_come_from_the_base(train, tiny, tmp_path):
     out = tmp_path / "model"
-    assert "Copied from tiny: rhythm, holds, planner" in train("--only", "lanes", "--out", out).out
+    assert (
+        "Copied from tiny: rhythm, rows, accents, holds, planner"
+        in train("--only", "lanes", "--out", out).out
+    )
     assert [part for part in PARTS if not same_weights(out, tiny, part)] == ["lanes"]
 
 
@@ -145,7 +148,7 @@ def test_a_missing_extra_is_named(lanesmith, library, monkeypatch):
         (lambda file: file.unlink(), "has no lanes.safetensors"),
         (lambda file: file.write_bytes(file.read_bytes()[:-9]), "not a readable weights file"),
         (lambda file: save_file({}, file), "not made by Lanesmith"),
-        (lambda file: save_file({}, file, {"lanesmith": "2"}), "newer Lanesmith"),
+        (lambda file: save_file({}, file, {"lanesmith": "3"}), "newer Lanesmith"),
     ],
 )
 def test_bad_models_are_listed_as_such_and_refused(lanesmith, tiny, home, mapset, damage, cause):
@@ -158,5 +161,5 @@ def test_a_base_with_swapped_parts_is_refused_before_any_training(train, tiny, t
     base = shutil.copytree(tiny, tmp_path / "base")
     shutil.copy(part_file(base, "lanes"), part_file(base, "holds"))
     outcome = train(base=base)
-    assert "holds.safetensors: these weights don't fit" in refusal(outcome)
+    assert "these weights don't fit" in refusal(outcome)
     assert "trained, to step" not in outcome.out

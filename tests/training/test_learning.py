@@ -12,16 +12,17 @@ from lanesmith.training.loop import _load_checkpoint, _save_checkpoint
 from lanesmith.training.optimisers import Float32Muon, optimisers_for
 from lanesmith.training.run import TASKS
 from lanesmith.training.sizes import SIZES
+from tests.training.libraries import TINY
 
 CPU = torch.device("cpu")
 
 
-def test_the_large_size_is_a_6m_planner_and_a_51m_noter():
+def test_the_large_size_is_a_6m_planner_and_a_62m_noter():
     with torch.device("meta"):
         models = {part: TASKS[part][0].build(**SIZES["large"][part]) for part in PARTS}
     millions = {part: sum(w.numel() for w in m.parameters()) / 1e6 for part, m in models.items()}
     assert round(millions.pop("planner")) == 6
-    assert round(sum(millions.values())) == 51
+    assert round(sum(millions.values())) == 62
 
 
 @pytest.mark.parametrize("part", PARTS)
@@ -30,10 +31,29 @@ def test_batches_suit_every_device_and_reach_every_weight(part, library, cache, 
     model = load_weights(part_file(tiny, part), kind.build)
     task = kind(model, Corpus(library, cache, lambda *_: None), tiny)
     batch = task.batch(np.random.default_rng(0), False)
-    assert torch.float64 not in {tensor.dtype for tensor in tree_leaves(batch)}  # MPS has none
+    assert torch.float64 not in {
+        tensor.dtype for tensor in tree_leaves(batch) if torch.is_tensor(tensor)
+    }  # MPS has none
     sum(task(batch).values()).backward()
     # Training in several processes fails on a weight without a gradient.
     assert [name for name, weight in task.named_parameters() if weight.grad is None] == []
+
+
+@pytest.mark.parametrize("part", TASKS)
+def test_each_task_overfits_one_batch(part, library, cache, tiny):
+    torch.manual_seed(0)
+    kind, corpus = TASKS[part][0], Corpus(library, cache, lambda *_: None)
+    task = kind(kind.build(**TINY.get(part, {})), corpus, tiny).eval()
+    task.begin_anew()
+    batch, losses = task.batch(np.random.default_rng(0), False), []
+    optimiser = torch.optim.Adam(task.parameters(), 0.01)
+    while len(losses) < 150 and not (losses and losses[-1] < 0.3 * losses[0]):
+        loss = sum(task(batch).values())
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+    assert losses[-1] < 0.3 * losses[0]
 
 
 def take_steps(model, optimisers, seed):

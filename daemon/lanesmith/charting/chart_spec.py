@@ -2,52 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from lanesmith.charting.goals import Goal
 from lanesmith.charting.song import Song
 from lanesmith.charting.styles import BarStyles
+from lanesmith.charting.targets import Layer
+from lanesmith.noter.masked_chart import Bounds
 from lanesmith.representation.plan import CHANNELS
+from lanesmith.representation.rows import EMPTY
+from lanesmith.representation.style_axes import AXES, style_counts
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.stars import star_rating
 
-STAR_TOLERANCE = 0.045
-USUAL_INTENSITY = 0.07  # where a new chart's search for its stars ends, on average
+_FEW_DELAYS = 0.05
 
 
 @dataclass
 class ChartSpec:
     song: Song
     keys: int
-    stars: float  # the level that the models are asked for
+    stars: float  # the level that the networks are asked for
     styles: BarStyles
     rng: np.random.Generator
     plan_noise: np.ndarray  # bars by channels
-    goal: float  # what `rate` should give, within `tolerance`
-    tolerance: float = STAR_TOLERANCE
-    rate: Callable[[Notes], float] = star_rating
-    variety: float = 0.25  # the temperature of the choice of each beat's rhythm
-    first_intensity: float = 0.0
+    goals: list[Goal]
     guide: Notes | None = None  # another chart of the song, whose rhythm to follow
+    follow: Layer | None = None
     kept: Notes = field(init=False)
     given_plan: np.ndarray = field(init=False)  # normalised; NaN where the Planner decides
-    # For each tick:
-    open: np.ndarray = field(init=False)  # may get new notes
-    required: np.ndarray = field(init=False)  # must have a row
-    settled: np.ndarray = field(init=False)  # the kept notes are all that it has
-    closed: np.ndarray = field(init=False)  # by lane: may not get a new note
-    centre: np.ndarray = field(init=False)  # where from 0 to 1 its row should lie, or NaN
+    settled: np.ndarray = field(init=False)  # for each tick: the kept notes are all that it has
+    bounds: Bounds = field(init=False)
 
     def __post_init__(self) -> None:
         grid = self.song.grid
         self.kept = Notes.of(self.keys, [], [], [])
         self.given_plan = np.full((grid.bars, len(CHANNELS)), np.nan, np.float32)
-        self.open = self.song.playable
-        self.required, self.settled = np.zeros((2, grid.ticks), bool)
-        self.closed = np.zeros((grid.ticks, self.keys), bool)
-        self.centre = np.full(grid.ticks, np.nan, np.float32)
+        self.settled = np.zeros(grid.ticks, bool)
+        # A broken chord's later notes have no sounds of their own.
+        breaks_chords = self.styles.highest_asked.get("delay", 0) > _FEW_DELAYS
+        self.bounds = Bounds(
+            kept=np.full((grid.ticks, self.keys), EMPTY, np.int16),
+            open=self.song.audible if breaks_chords else self.song.playable,
+            required=np.zeros(grid.ticks, bool),
+            closed=np.zeros((grid.ticks, self.keys), bool),
+            centre=np.full(grid.ticks, np.nan, np.float32),
+        )
+
+    def style_of(self, notes: Notes) -> tuple[np.ndarray, np.ndarray]:
+        """By AXES: the shares that were asked for, and those of the new notes."""
+        grid, styles = self.song.grid, self.styles
+        asked = styles.shares[grid.bar_at(notes.rows), : len(AXES)]
+        is_judged = np.isfinite(asked) & ~self.settled[grid.nearest_ticks(notes.rows), None]
+        counted, possible = (counts * is_judged for counts in style_counts(notes, grid.timing))
+        got = counted.sum(0) / possible.sum(0).clip(1)
+        # A kind of hold that was asked for is missed if there are no holds at all.
+        weight = np.where(possible.any(0), possible, is_judged)
+        wanted = (np.nan_to_num(asked) * weight).sum(0) / weight.sum(0).clip(1)
+        return wanted, got
 
 
 def plan_noise(song: Song, rng: np.random.Generator) -> np.ndarray:

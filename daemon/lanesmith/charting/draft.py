@@ -1,127 +1,122 @@
-"""A chart in the making. Each round changes only what its new intensity changes."""
+"""A chart in the making: its plan, what is heard for it, and the best notes so far."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import get_args
+
 import numpy as np
 
-from lanesmith.charting.arrangement import Arrangement
 from lanesmith.charting.chart_spec import ChartSpec
-from lanesmith.charting.recall import Echo
-from lanesmith.charting.validation import playable, with_every_lane_used
-from lanesmith.noter.hold_sampling import HoldTask
-from lanesmith.noter.lane_sampling import LaneTask
-from lanesmith.representation.rows import EMPTY, TAP, Rows
+from lanesmith.charting.planning import in_style, pushed
+from lanesmith.charting.targets import Layer
+from lanesmith.charting.validation import crowded_by, playable, with_every_lane_used
+from lanesmith.checks.penalties import Penalties
+from lanesmith.noter.hearing import layer_leans, score_table, score_ticks
+from lanesmith.noter.inputs import ROW, SCORES, ChartInputs, sigmoid
+from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
+from lanesmith.noter.rhythm import RhythmModel, rhythm_context
+from lanesmith.noter.sampling import Sampling
+from lanesmith.noter.steering import Shares
+from lanesmith.representation.plan import LN, RATE, STARS, conditions, describe_chart, normalise
+from lanesmith.representation.rows import EMPTY, Rows, cell_counts
+from lanesmith.representation.style_axes import AXES, STEERED_AXES
 from lanesmith_osu.grid import TICKS_PER_BEAT
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.stars import local_stars
-
-_PEAK_MS = 1000
-PATTERN_DOUBT = 0.8  # how far off lanes and holds are told that the plan may be
-_REDONE_ROWS = 2  # on each side of a changed row, so that it needn't be squeezed in
+from lanesmith_osu.stars import star_rating
 
 
-def _next_rows(pressed: np.ndarray, tick: np.ndarray) -> np.ndarray:
-    """Rows by lanes: the tick of the lane's next note."""
-    ticks = np.where(pressed, tick[:, None], 1 << 30)
-    after = np.r_[ticks[1:], np.full((1, pressed.shape[1]), 1 << 30)]
-    return np.minimum.accumulate(after[::-1])[::-1]
+def _scores(model: RhythmModel, spec: ChartSpec, sampling: Sampling) -> np.ndarray:
+    """What the rhythm part hears for this chart, given all that is fixed."""
+    song, bounds = spec.song, spec.bounds
+    if song.heard is None:
+        return np.zeros((song.grid.ticks, len(SCORES)), np.float32)
+    guide = spec.guide and (
+        Rows.from_notes(spec.guide, song.grid).counts(song.grid),
+        star_rating(spec.guide) - spec.stars,
+    )
+    counts = cell_counts(bounds.kept)
+    counts[bounds.required, 0] = counts[bounds.required, 0].clip(1)
+    rows_known = spec.settled | (not (bounds.open & ~bounds.required).any())
+    description = describe_chart(spec.keys, spec.stars)
+
+    def scored(rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        context = rhythm_context(counts, rows, sizes, *guide or ())
+        assert song.heard
+        return score_table(score_ticks(model, song.heard, song.grid, description, context))
+
+    nothing = np.zeros_like(rows_known)
+    scores = scored(nothing, nothing)
+    if rows_known.any():
+        # It was never taught to score what it is told, so that stays as heard without the context.
+        was_told = np.c_[rows_known, np.tile(spec.settled[:, None], len(SCORES) - 1)]
+        scores = np.where(was_told, scores, scored(rows_known, spec.settled))
+    if spec.follow:
+        leans = layer_leans(model, song.heard, sigmoid(scores[:, ROW]))
+        scores[:, ROW] += sampling.follow * leans[:, get_args(Layer).index(spec.follow)]
+    return scores
 
 
 class Draft:
-    def __init__(self, spec: ChartSpec) -> None:
-        self.spec, self.grid = spec, spec.song.grid
-        kept = Rows.from_notes(spec.kept, self.grid)
-        self.arrangement = Arrangement(spec, kept)
-        self.echoes: list[Echo] = []
-        self.best: Notes = spec.kept
-        self.best_error = np.inf
-        self._kept_cells = np.full((self.grid.ticks, spec.keys), EMPTY, np.int16)
-        self._kept_cells[kept.tick] = kept.cells
-        self._cells, self._counts = self._kept_cells.copy(), self.arrangement.kept_counts
-        self._next = np.zeros(self._cells.shape, np.int32)
-        self._latest: Notes = spec.kept
-        self._calmer: np.ndarray | None = None
+    def __init__(
+        self, spec: ChartSpec, plan: np.ndarray, rhythm: RhythmModel, sampling: Sampling
+    ) -> None:
+        self.spec, self.grid, self.plan = spec, spec.song.grid, plan
+        grid, styles = self.grid, spec.styles
+        self.cells, self.notes = spec.bounds.kept, spec.kept
+        self.bar_of_tick = grid.bar_of_beat.repeat(TICKS_PER_BEAT)
+        can_change = spec.bounds.open | spec.bounds.required
+        self.open_bars = np.bincount(self.bar_of_tick, can_change) > 0
+        self._scores, self._doubt = _scores(rhythm, spec, sampling), sampling.plan_doubt
+        self._penalties = Penalties(grid.timing, spec.keys, spec.stars, styles.highest_asked)
+        level = plan[:, STARS] / max(np.percentile(plan[:, STARS], 90), 0.1)
+        self.first_push = sampling.first_push * level.clip(max=1) ** 2
+        self._bias = np.zeros((styles.zone.max() + 1, len(STEERED_AXES)))
 
-    def calm_peak(self) -> bool:
-        """Holds the hardest moment to how it was in the last round that fell short, if one did.
-
-        One burst can take the stars from below their goal to far above it.
-        """
-        times, stars = local_stars(self._latest)
-        ticks = self.grid.time_of(np.arange(self.grid.ticks))
-        is_ours = ~self.spec.settled[ticks.searchsorted(times).clip(max=len(ticks) - 1)]
-        if self._calmer is None or not is_ours.any():
-            return False
-        near = np.abs(ticks - times[(stars * is_ours).argmax()]) < _PEAK_MS
-        self.arrangement.pin(near, self._calmer)
-        return True
-
-    def lane_task(self) -> LaneTask:
-        """Chooses this round's rows, and masks the lanes of those that changed."""
-        spec, before = self.spec, self._counts
-        counts, self.echoes = self.arrangement.choose()
-        self._counts = counts
-        tick = np.flatnonzero(counts[:, 0])
-        moved = np.flatnonzero((counts[:, 0] > 0) != (before[:, 0] > 0))
-        resized = np.flatnonzero((counts != before).any(1))
-        masked = np.zeros(len(tick) + 1, bool)
-        for ticks, reach in ((moved, _REDONE_ROWS), (resized, 1)):
-            near = np.searchsorted(tick, ticks)[:, None] + np.arange(-reach, reach + 1)
-            masked[near.clip(0, len(tick))] = True
-        is_new = counts[tick, 0] > self.arrangement.kept_counts[tick, 0]
-        kept = self._kept_cells[tick] != EMPTY
-        self._changed = np.isin(tick, resized)
-        return LaneTask(
-            grid=self.grid,
-            tick=tick,
-            counts=counts[tick].astype(int),
-            pressed=np.where(is_new[:, None], self._cells[tick] != EMPTY, kept),
-            masked=masked[:-1] & is_new,
-            required=kept,
-            closed=spec.closed[tick],
-            centre=spec.centre[tick],
-            fast_jack_ms=self.arrangement.penalties.fast_jack_ms[tick // TICKS_PER_BEAT],
-            conditions=self.arrangement.conditions(PATTERN_DOUBT),
-            habits=spec.styles.habits,
-            jack=spec.styles.share("jack"),
-            zone=spec.styles.zone,
+    def masked(self, bars: np.ndarray, push: np.ndarray) -> MaskedChart:
+        """The chart so far, with these bars to be written anew. Both arguments are by bar."""
+        spec, grid, styles = self.spec, self.grid, self.spec.styles
+        ticks = bars[self.bar_of_tick] & ~spec.settled
+        bounds = spec.bounds
+        if standing := self._new_notes(np.where(ticks[:, None], EMPTY, self.cells)):
+            times = np.maximum.accumulate(grid.written_time_of(np.arange(grid.ticks)))
+            bounds = replace(bounds, closed=bounds.closed | crowded_by(standing, times))
+        plan = pushed(self.plan, push.clip(max=MOST_PUSH))
+        plan = in_style(
+            plan, styles.shares, plan[:, RATE] * np.diff(grid.bar_edges) * self.open_bars
+        )
+        due = np.c_[plan[:, LN:], styles.shares[:, len(AXES) :]]
+        inputs = ChartInputs(
+            grid=grid,
+            keys=spec.keys,
+            conditions=conditions(
+                describe_chart(spec.keys, spec.stars), normalise(plan), self._doubt
+            ),
+            scores=self._scores,
+            sounds=spec.song.sounds,
+            pitch=spec.song.pitch,
+            has_audio=spec.song.heard is not None,
+        )
+        return MaskedChart(
+            inputs=inputs,
+            bounds=bounds,
+            shares=Shares(styles.shares, due, styles.zone, self._bias),
+            penalties=self._penalties,
+            hard_rows=spec.song.hard_rows,
+            habits=styles.habits,
+            push=push,
             rng=spec.rng,
+            masked=ticks,
+            cells=self.cells,
         )
 
-    def hold_task(self, lanes: LaneTask) -> HoldTask:
-        """Masks the new notes of each row whose lanes, or whose room before the next, changed."""
-        spec, tick, pressed = self.spec, lanes.tick, lanes.pressed
-        cells, following = self._cells[tick], _next_rows(pressed, tick)
-        stale = (pressed != (cells != EMPTY)) | (pressed & (following != self._next[tick]))
-        self._next[tick] = following
-        masked = (stale.any(1) | self._changed)[:, None] & pressed & ~lanes.required
-        rows = Rows(tick, np.where(pressed, cells.clip(TAP), EMPTY).astype(np.int16))
-        shares = np.c_[spec.styles.share("inverse"), spec.styles.share("short_ln")]
-        return HoldTask(
-            grid=self.grid,
-            rows=rows,
-            row_holds=lanes.counts[:, 1],
-            masked=masked,
-            standing=pressed & ~lanes.required & ~masked,
-            breaches=self.arrangement.penalties.hold_breaches(rows),
-            conditions=lanes.conditions,
-            shares=shares,
-            zone=lanes.zone,
-            rng=spec.rng,
-        )
+    def _new_notes(self, cells: np.ndarray) -> Notes:
+        new = np.where(self.spec.bounds.kept == EMPTY, cells, EMPTY)
+        return Rows(np.arange(len(new)), new).to_notes(self.grid)
 
-    def finish_round(self, rows: Rows) -> float:
-        """Takes the filled rows, and gives their rating."""
+    def notes_of(self, cells: np.ndarray) -> Notes:
+        """The whole chart, if it had these cells."""
         spec = self.spec
-        self._cells = self._kept_cells.copy()
-        self._cells[rows.tick] = rows.cells
-        new = np.where(self._kept_cells[rows.tick] == EMPTY, rows.cells, EMPTY)
-        notes = playable(Rows(rows.tick, new).to_notes(self.grid), spec.kept)
-        if not len(spec.kept) and not spec.closed.any():
-            notes = with_every_lane_used(notes)
-        self._latest, rating = notes, spec.rate(notes)
-        if rating < spec.goal:
-            self._calmer = self._counts
-        if abs(rating - spec.goal) < self.best_error:
-            self.best, self.best_error = notes, abs(rating - spec.goal)
-        return rating
+        notes = playable(self._new_notes(cells), spec.kept)
+        is_all_ours = not len(spec.kept) and not spec.bounds.closed.any()
+        return with_every_lane_used(notes) if is_all_ours else notes

@@ -9,25 +9,25 @@ import numpy as np
 import torch
 
 from lanesmith.charting import pipeline, rewriting
-from lanesmith.charting.chart_spec import USUAL_INTENSITY, ChartSpec, plan_noise
+from lanesmith.charting.chart_spec import ChartSpec, plan_noise
+from lanesmith.charting.goals import Goal
 from lanesmith.charting.model import Model
-from lanesmith.charting.song import Song, understand
+from lanesmith.charting.remarks import remarks_on
+from lanesmith.charting.song import Song, song_without_audio, understand
 from lanesmith.charting.styles import bar_styles
 from lanesmith.charting.targets import Made, Progress, Rewrite, Style, Target
 from lanesmith.charting.translating import translation_spec
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.spectrogram import spectrogram
-from lanesmith.networks.device import best_device, inference
+from lanesmith.networks.device import best_device
 from lanesmith.networks.model_folder import SHIPPED
-from lanesmith.representation.style_axes import AXES, measure_style
+from lanesmith.noter.sampling import Sampling
+from lanesmith.representation.style_axes import measure_style
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.grid import BeatGrid
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.timing import Timing
-
-# A chart further than this from its request says so.
-_STAR_MISS, _STYLE_MISS = 0.1, 0.05
 
 
 def _quiet(share: float, doing: str) -> None:
@@ -39,30 +39,36 @@ def _generators(seed: int, count: int) -> list[np.random.Generator]:
 
 
 class Engine:
-    def __init__(self, model: Model, description: str) -> None:
-        self.model, self.description = model, description
+    def __init__(self, model: Model, description: str, sampling: Sampling) -> None:
+        self.model, self.description, self.sampling = model, description, sampling
 
     @property
     def device(self) -> torch.device:
         return self.model.device
 
     @classmethod
-    def load(cls, model: Path | None = None, device: str | None = None) -> Engine:
+    def load(
+        cls, model: Path | None = None, device: str | None = None, sampling: Sampling | None = None
+    ) -> Engine:
         """The shipped weights by default, on CUDA or MPS where there is one."""
         folder = model or SHIPPED
         loaded = Model.load(folder, best_device(device))
-        return cls(loaded, "the shipped weights" if folder == SHIPPED else str(folder))
+        return cls(
+            loaded,
+            "the shipped weights" if folder == SHIPPED else str(folder),
+            sampling or Sampling(),
+        )
 
     def listen(
         self, samples: np.ndarray | None, timing: Timing, length_ms: float | None = None
     ) -> Song:
         """Understands a song, once. A chart without audio gives `length_ms` instead."""
         if samples is None:
-            return understand(self.model.rhythm, None, BeatGrid.over(timing, length_ms or 1))
+            return song_without_audio(BeatGrid.over(timing, length_ms or 1))
         grid = BeatGrid.over(timing, max(length_ms or 0, len(samples) * 1000 / SAMPLE_RATE))
         spectrum = spectrogram(samples)
         frames = self.model.encoder.encode(samples, spectrum)
-        return understand(self.model.rhythm, spectrum, grid, frames)
+        return understand(self.model.rhythm, samples, spectrum, frames, grid)
 
     def generate(
         self,
@@ -76,15 +82,16 @@ class Engine:
         shared, *own = _generators(seed, 1 + len(targets))
         noise, specs = plan_noise(song, shared), []
         rated = [(star_rating(guide), guide) for guide in guides if self._covers(guide, song)]
-        with inference(self.device):
+        with torch.inference_mode():
             for target, rng in zip(targets, own, strict=True):
                 keys, stars = target.keys, target.stars
                 styles = bar_styles(self.model, song.grid, keys, stars, target.style, target.fade)
                 guide = min(rated, key=lambda pair: abs(pair[0] - stars))[1] if rated else None
-                spec = ChartSpec(song, keys, stars, styles, rng, noise, stars, guide=guide)
-                spec.first_intensity = USUAL_INTENSITY
+                spec = ChartSpec(
+                    song, keys, stars, styles, rng, noise, [Goal(stars)], guide, target.follow
+                )
                 specs.append(spec)
-            charts = pipeline.write(self.model, specs, progress or _quiet)
+            charts = self._write(specs, progress)
         if not all(len(notes) for notes in charts):
             raise InputError("the song has too little sound to place notes on")
         return [self._made(notes, spec) for notes, spec in zip(charts, specs, strict=True)]
@@ -99,14 +106,11 @@ class Engine:
         progress: Progress | None = None,
     ) -> list[Made]:
         """Whole charts, in which only what `rewrite` opens is new."""
-        with inference(self.device):
+        with torch.inference_mode():
             seeds = _generators(seed, candidates)
             specs, beyond = rewriting.rewrite_specs(self.model, song, notes, rewrite, seeds)
-            charts = [
-                part + beyond for part in pipeline.write(self.model, specs, progress or _quiet)
-            ]
-        timing = song.grid.timing
-        return [Made(chart, star_rating(chart), measure_style(chart, timing)) for chart in charts]
+            parts = self._write(specs, progress)
+        return [self._made(part, spec, beyond) for part, spec in zip(parts, specs, strict=True)]
 
     def gaps(self, song: Song, notes: Notes) -> list[tuple[float, float]]:
         """Stretches with music but no notes."""
@@ -123,10 +127,10 @@ class Engine:
         progress: Progress | None = None,
     ) -> Made:
         """The same rhythm for other keys or another style; with `stars`, easier or harder."""
-        with inference(self.device):
+        with torch.inference_mode():
             (rng,) = _generators(seed, 1)
             spec = translation_spec(self.model, song, notes, keys, style, stars, rng)
-            (translated,) = pipeline.write(self.model, [spec], progress or _quiet)
+            (translated,) = self._write([spec], progress)
         return self._made(translated, spec)
 
     @staticmethod
@@ -135,21 +139,16 @@ class Engine:
         empty = sum(end - start for start, end in rewriting.gaps(song, guide))
         return len(guide) > 0 and empty < 0.25 * song.grid.length_ms
 
-    def _made(self, notes: Notes, spec: ChartSpec) -> Made:
-        grid, remarks = spec.song.grid, []
-        stars, style = star_rating(notes), measure_style(notes, grid.timing)
-        if abs(spec.rate(notes) - spec.goal) > max(_STAR_MISS, 2 * spec.tolerance):
-            remarks.append(
-                f"This song can't carry {spec.stars:g} stars in that style; "
-                f"the nearest is {stars:.2f}."
+    def _write(self, specs: Sequence[ChartSpec], progress: Progress | None) -> list[Notes]:
+        if any(spec.follow for spec in specs) and not self.model.rhythm.hears_layers:
+            raise InputError(
+                f"{self.description}: trained before models could follow a layer; "
+                "train it further with `lanesmith train --base`, or use the default model"
             )
-        real = self.model.real_styles(spec.keys, spec.stars)
-        asked = spec.styles.shares[grid.bar_at(notes.start)].mean(0)
-        for axis, share, is_asked in zip(AXES, asked, spec.styles.is_asked, strict=True):
-            if is_asked and abs(style[axis] - share) > _STYLE_MISS:
-                low, _, high = real[axis]
-                remarks.append(
-                    f"{axis} {share:.2f} doesn't fit this song with the rest of the request; the "
-                    f"nearest is {style[axis]:.2f} (real charts have {low:.2f} to {high:.2f})."
-                )
-        return Made(notes, stars, style, tuple(remarks))
+        return pipeline.write(self.model, specs, self.sampling, progress or _quiet)
+
+    def _made(self, notes: Notes, spec: ChartSpec, beyond: Notes | None = None) -> Made:
+        """`beyond` has the chart's notes outside the spec's window."""
+        remarks = remarks_on(notes, spec, self.model.real_styles(spec.keys, spec.stars))
+        whole = notes + beyond if beyond else notes
+        return Made(whole, star_rating(whole), measure_style(whole, spec.song.grid.timing), remarks)

@@ -1,59 +1,165 @@
-"""Moves a draft's intensity, round by round, until its rating meets its goal."""
+"""Brings a draft to its stars by writing passages again, harder or easier.
+
+A rating hangs on a chart's hardest moments, so a near miss is mended at those alone. Of the
+passages rewritten in a round, only those that bring the chart closer are kept.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
-
 import numpy as np
 
-from lanesmith.charting.arrangement import MOST_STARS_ASKED
 from lanesmith.charting.draft import Draft
+from lanesmith.charting.goals import Goal, within
+from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
+from lanesmith.representation.plan import STARS
+from lanesmith_osu.notes import Notes
+from lanesmith_osu.stars import STRAIN_SECTION_MS, local_stars
 
-_MOST_ROUNDS = 20
-_EARLY_ROUNDS = 4  # in which a new plan may be drawn, and the tolerance is strict
-_LATE_SLACK = 1.8
-_REPLAN_BEYOND = 0.3  # an intensity past this no longer suits the plan it was applied to
-_NEAR, _MOST_FINE_STEPS = 0.035, 6  # so near the goal, chords are a finer tool than rows
-_WIDEST_STEP, _WIDEST_INTENSITY = 0.6, 1.6
+MOST_ROUNDS = 12
+_WHOLE_ROUNDS, _FAR = 3, 0.15  # in the first rounds, a miss this wide rewrites all of a goal
+_PEAK_BARS = 8
+_LEAST_PEAK_PUSH = 0.05
+_LEAST_PUSH = -1.5
+# Any song can carry this many stars, however unsure of its rows the networks are.
+_BARE_STARS, _MOST_PUSH_WHEN_BARE = 1.5, 5
+_LATE_SLACK, _MENDABLE = 1.5, 0.02
+_STYLE_TOLERANCE, _STARS_A_SHARE = 0.035, 8  # a miss in style counts as this many in stars
 
 
-@dataclass
+def _runs(bars: np.ndarray) -> list[slice]:
+    edges = np.flatnonzero(np.diff(np.r_[0, bars, 0])).reshape(-1, 2)
+    return [slice(first, end) for first, end in edges.tolist()]
+
+
+def _widened(bars: np.ndarray) -> np.ndarray:
+    return np.convolve(bars, [1, 1, 1])[1:-1] > 0
+
+
 class StarSearch:
-    draft: Draft
-    rounds: int = 0
-    gain: float = 1.0
-    last_miss: float = 0.0
-    fine_steps: int = 0
-    fine_gain: float = 10.0
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.goals, grid = draft, draft.spec.goals, draft.grid
+        self.rounds, self.push = 0, draft.first_push
+        first, end = np.floor(grid.bar_edges[[0, -1]] / STRAIN_SECTION_MS)
+        self._times = (np.arange(first, end + 1) + 0.5) * STRAIN_SECTION_MS
+        self._bar, self._local = grid.bar_at(self._times), np.zeros(len(self._times))
+        self._covered = [goal.covers(self._times) for goal in self.goals]
+        self._style_miss, self._is_restyling = 0.0, False
+        self._force = np.ones(len(self.goals))
+        self._bars, self._tried = np.ones(grid.bars, bool), self.push
 
-    def step(self, rating: float) -> Literal["done", "refill", "replan"]:
-        """Takes the last round's rating, and says what the draft needs next."""
-        draft, spec, knobs = self.draft, self.draft.spec, self.draft.arrangement
-        self.rounds += 1
-        is_late = self.rounds >= _EARLY_ROUNDS
-        miss = float(np.log((spec.goal + 0.1) / (rating + 0.1)))
-        turn, self.last_miss = miss * self.last_miss, miss
-        is_spent = (
-            self.rounds == _MOST_ROUNDS or knobs.intensity * np.sign(miss) >= _WIDEST_INTENSITY
+    def _local_stars(self, notes: Notes) -> np.ndarray:
+        times, stars = local_stars(notes)
+        return np.interp(self._times, times, stars, 0, 0) if len(times) else 0 * self._times
+
+    def _shortfalls(self, local: np.ndarray) -> np.ndarray:
+        pairs = zip(self.goals, self._covered, strict=True)
+        return np.array([goal.shortfall(goal.summary(local[covered])) for goal, covered in pairs])
+
+    def _error(self, local: np.ndarray) -> float:
+        return float(np.square(self._shortfalls(local)).sum())
+
+    def _style_miss_of(self, notes: Notes) -> float:
+        """How far past its tolerance the worst axis is, on the scale of stars."""
+        spec = self.draft.spec
+        if not (len(notes) and spec.styles.is_asked.any()):
+            return 0.0
+        wanted, got = spec.style_of(notes)
+        worst = (np.abs(wanted - got) * spec.styles.is_asked[: len(got)]).max()
+        return _STARS_A_SHARE * max(0.0, worst - _STYLE_TOLERANCE)
+
+    def _bars_of(self, goal: Goal) -> np.ndarray:
+        draft = self.draft
+        ticks = within(draft.grid.time_of(np.arange(draft.grid.ticks)), goal.ranges)
+        return draft.open_bars & (np.bincount(draft.bar_of_tick, ticks) > 0)
+
+    def _peaks(self, bars: np.ndarray, goal: Goal, is_short: bool) -> np.ndarray:
+        height = np.zeros(len(bars))
+        np.maximum.at(height, self._bar, self._local)
+        if is_short:  # where the music can carry more, and has not been pushed to its limit
+            height = (height + self.draft.plan[:, STARS]) * (self.push < MOST_PUSH)
+        ranked = np.argsort(-height * bars * self.draft.spec.rng.lognormal(0, 0.03, len(bars)))
+        count = (
+            min(_PEAK_BARS, bars.sum() // 4)
+            if is_short
+            else max(2, (height[bars] > goal.stars).sum())
         )
-        if is_spent or draft.best_error <= spec.tolerance * (_LATE_SLACK if is_late else 1):
-            return "done"
-        if is_late and abs(miss) < _NEAR and self.fine_steps < _MOST_FINE_STEPS:
-            self.fine_steps += 1
-            self.fine_gain *= 1.5 if turn >= 0 else 0.5
-            knobs.accent += self.fine_gain * miss
-            return "refill"
-        if self.rounds > _EARLY_ROUNDS and miss < 0 and turn < 0 and draft.calm_peak():
-            self.gain, self.last_miss = 0.5, 0.0
-            return "refill"
-        if turn:
-            self.gain *= 1.5 if turn > 0 else 0.5
-        intensity = knobs.intensity + np.clip(self.gain * miss, -_WIDEST_STEP, _WIDEST_STEP)
-        knobs.intensity = float(np.clip(intensity, -_WIDEST_INTENSITY, _WIDEST_INTENSITY))
-        is_at_top = miss > 0 and spec.stars * np.exp(knobs.lift) >= MOST_STARS_ASKED
-        if is_late or is_at_top or abs(knobs.intensity) <= _REPLAN_BEYOND:
-            return "refill"
-        knobs.lift, knobs.intensity = knobs.lift + knobs.intensity, 0.0
-        self.gain, self.last_miss = 1.0, 0.0
-        return "replan"
+        peaks = np.isin(np.arange(len(bars)), ranked[:count])
+        return (peaks | np.r_[peaks[1:], False]) & bars  # strain builds up over the bar before
+
+    def attempt(self) -> MaskedChart | None:
+        """The next round's work, or None when there is no more to gain."""
+        if self.rounds:
+            self._bars, self._tried = np.zeros_like(self._bars), self.push.copy()
+            shortfalls = self._shortfalls(self._local)
+            # The steering has learned the tilt that it needs, so another whole try comes closer.
+            self._is_restyling = self._style_miss > 0 and self.rounds <= _WHOLE_ROUNDS
+            for number in np.argsort(-np.abs(shortfalls)):
+                self._mend(number, shortfalls[number])
+            self._bars |= self._is_restyling
+        if self.rounds == MOST_ROUNDS or not self._bars.any():
+            return None
+        return self.draft.masked(self._bars, self._tried)
+
+    def _mend(self, number: int, shortfall: float) -> None:
+        goal, is_early = self.goals[number], self.rounds < _WHOLE_ROUNDS
+        if abs(shortfall) <= goal.tolerance * (1 if is_early else _LATE_SLACK):
+            return
+        bars, miss = (
+            self._bars_of(goal),
+            np.log((goal.stars + 0.1) / (goal.stars - shortfall + 0.1)),
+        )
+        is_whole = self._is_restyling or (is_early and abs(miss) > _FAR)
+        if bars.sum() > _PEAK_BARS and not is_whole:
+            bars = self._peaks(bars, goal, shortfall > 0)
+            miss += np.sign(miss) * (abs(miss) / 2 + _LEAST_PEAK_PUSH)
+        elif not is_early and (_widened(self._bars) & bars).any():
+            return  # joined to another goal's bars, it could not be kept or dropped by itself
+        most = _MOST_PUSH_WHEN_BARE if goal.stars - shortfall < _BARE_STARS else MOST_PUSH
+        tried = (self.push + self._force[number] * miss).clip(_LEAST_PUSH, self.push.clip(most))
+        if is_early or (tried != self.push)[bars].any():
+            self._bars |= bars
+            self._tried[bars] = tried[bars]
+
+    def _worth_keeping(self, local: np.ndarray) -> np.ndarray:
+        """The rewritten passages that together come nearest to the goals."""
+        keep, mixed, passages = np.zeros_like(self._bars), self._local, _runs(self._bars)
+
+        def with_passage(bars: slice) -> np.ndarray:
+            # Its strain lingers into the next bar.
+            return np.where((self._bar >= bars.start) & (self._bar <= bars.stop), local, mixed)
+
+        while passages:
+            errors = [self._error(with_passage(passage)) for passage in passages]
+            if min(errors) >= self._error(mixed):
+                break
+            best = passages.pop(int(np.argmin(errors)))
+            keep[best], mixed = True, with_passage(best)
+        return keep
+
+    def take(self, filled: MaskedChart) -> None:
+        draft, before = self.draft, self._shortfalls(self._local)
+        cells, keep = filled.cells, self._bars
+        notes = draft.notes_of(cells)
+        local = self._local_stars(notes)
+        if self.rounds:
+            after = self._shortfalls(local)
+            # Push harder where even all of the passages fell short, and softer after overshooting.
+            self._force *= np.where(after * before > 0, 1.4, 0.7) ** (after != before)
+            keep = keep if self._is_restyling else self._worth_keeping(local)
+        if keep.any() and (keep != self._bars).any():
+            cells = np.where(keep[draft.bar_of_tick, None], cells, draft.cells)
+            notes = draft.notes_of(cells)
+            local = self._local_stars(notes)
+        style_miss = self._style_miss_of(notes)
+        # Later rounds can mend the stars, but not the style.
+        weight = _MENDABLE if self._is_restyling else 1
+        gain = weight * (self._error(self._local) - self._error(local))
+        if not self.rounds or (keep.any() and gain > style_miss**2 - self._style_miss**2):
+            draft.cells, draft.notes, self._local, self._style_miss = (
+                cells,
+                notes,
+                local,
+                style_miss,
+            )
+            self.push = np.where(keep, self._tried, self.push)
+        self.rounds += 1

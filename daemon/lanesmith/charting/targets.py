@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.timing import Timing
 
 # Called with the share done and what is going on. It may raise, which cancels the work.
 Progress = Callable[[float, str], None]
+Layer = Literal["melody", "drums"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,17 @@ class Target:
     stars: float
     style: Style = Style()
     fade: Fade | None = None
+    follow: Layer | None = None
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """A curve drawn over some bars: (ms, value) points, joined by straight lines."""
+
+    channel: str  # "stars" or a style axis
+    start_ms: float
+    end_ms: float
+    points: Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -60,8 +73,8 @@ class Rewrite:
     stars: float | None = None  # the level to write at, in place of the chart's own
     style: Style = Style()
     fade: Fade | None = None
-    # Plan channel ("stars" or a style axis) to (ms, value) points, joined by straight lines.
-    curves: Mapping[str, Sequence[tuple[float, float]]] = field(default_factory=dict)
+    follow: Layer | None = None
+    strokes: Sequence[Stroke] = ()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from lanesmith.charting.chart_spec import ChartSpec, plan_noise
+from lanesmith.charting.goals import Goal
 from lanesmith.charting.model import Model
 from lanesmith.charting.song import Song
 from lanesmith.charting.styles import bar_styles
@@ -34,18 +35,17 @@ def translation_spec(
     grid, source_stars = song.grid, star_rating(source)
     rows, level = Rows.from_notes(source, grid), stars or source_stars
     styles = bar_styles(model, grid, keys, level, style)
-    spec = ChartSpec(song, keys, level, styles, rng, plan_noise(song, rng), level)
+    # Unless they are asked for, the source's stars are only a ceiling: they hang on its keys too.
+    goal = Goal(stars) if stars else Goal(level, _HEADROOM * level, is_ceiling=True)
+    spec = ChartSpec(song, keys, level, styles, rng, plan_noise(song, rng), [goal])
+    bounds = spec.bounds
     has_row = np.isin(np.arange(grid.ticks), rows.tick)
-    spec.centre[rows.tick] = rows.pressed @ np.linspace(0, 1, source.keys) / rows.size
+    bounds.centre[rows.tick] = rows.pressed @ np.linspace(0, 1, source.keys) / rows.size
     if level < source_stars - _SAME_LEVEL:
-        spec.open, spec.guide = has_row, source
+        bounds.open, spec.guide = has_row, source
     elif level > source_stars + _SAME_LEVEL:
-        spec.open, spec.required, spec.guide = spec.open | has_row, has_row, source
+        bounds.open, bounds.required, spec.guide = bounds.open | has_row, has_row, source
     else:
-        spec.open = spec.required = has_row
+        bounds.open = bounds.required = has_row
         spec.given_plan[:, RATE] = normalise(measure_plan(source, grid))[:, RATE]
-    if stars is None:
-        # The source's stars hang on its key count and style too, so they are only a ceiling.
-        spec.rate = lambda notes: max(star_rating(notes), level)
-        spec.tolerance = _HEADROOM * level
     return spec

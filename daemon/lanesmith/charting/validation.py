@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import numpy as np
 
+from lanesmith.checks.limits import FASTEST_JACK_MS, SHORTEST_MS
 from lanesmith_osu.notes import Notes
-
-SHORTEST_MS = 31  # for a hold, and from a note's end to its lane's next
 
 
 def crowded_by(kept: Notes, times: np.ndarray) -> np.ndarray:
     """Times by lanes: whether a note there would run into one of `kept`. Times are sorted."""
     changes = np.zeros((len(times) + 1, kept.keys), int)
-    np.add.at(changes, (np.searchsorted(times, kept.start - SHORTEST_MS, "right"), kept.lane), 1)
-    np.add.at(changes, (np.searchsorted(times, kept.end + SHORTEST_MS), kept.lane), -1)
+    np.add.at(
+        changes, (np.searchsorted(times, kept.start - FASTEST_JACK_MS, "right"), kept.lane), 1
+    )
+    clear = np.maximum(kept.end + SHORTEST_MS, kept.start + FASTEST_JACK_MS)
+    np.add.at(changes, (np.searchsorted(times, clear), kept.lane), -1)
     return changes.cumsum(0)[:-1] > 0
 
 
 def playable(new: Notes, kept: Notes) -> Notes:
     """Both together, less the new notes that clash; a new hold without room becomes a tap."""
     new = new[~crowded_by(kept, new.rows)[new.row_of_note, new.lane]]
-    new = new[new.next_in_lane - new.start >= SHORTEST_MS]
+    new = new[new.next_in_lane - new.start >= FASTEST_JACK_MS]
     following = new.next_in_lane.copy()
     for lane in np.unique(kept.lane):
         starts, mine = np.r_[kept.start[kept.lane == lane], np.inf], new.lane == lane

@@ -31,7 +31,8 @@ def train(
         str | None, _option("With --anew: small (as shipped), medium or large.", "SIZE")
     ] = None,
     only: Annotated[
-        str | None, _option("Train some of rhythm, lanes, holds, planner, beats.", "PARTS")
+        str | None,
+        _option("Train some of rhythm, rows, accents, lanes, holds, planner, beats.", "PARTS"),
     ] = None,
     encoder: Annotated[
         str | None,

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -30,16 +28,11 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def low_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware gains from it. Elsewhere it is emulated, and far slower."""
+    """bfloat16 where the hardware gains from it. Elsewhere it is emulated, and far slower.
+
+    It is for training and for passes over a whole song. The Noter's small ones are quicker without.
+    """
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
-
-
-@contextmanager
-def inference(device: torch.device) -> Iterator[None]:
-    # Inference mode is quicker, but in it autocast converts the weights anew for every pass.
-    untracked = torch.no_grad if has_fast_bfloat16(device) else torch.inference_mode
-    with untracked(), low_precision(device):
-        yield
 
 
 def moved(tensors: Tensors, device: torch.device) -> Tensors:

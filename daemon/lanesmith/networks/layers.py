@@ -14,6 +14,13 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, outputs))
 
 
+def silent_linear(inputs: int, outputs: int) -> nn.Linear:
+    """A layer that gives zeros until it is trained, and so can be added to a trained network."""
+    layer = nn.Linear(inputs, outputs, bias=False)
+    nn.init.zeros_(layer.weight)
+    return layer
+
+
 class FeedForward(nn.Module):
     """A residual layer that treats each position alone."""
 
@@ -24,6 +31,11 @@ class FeedForward(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x + F.dropout(self.layers(self.norm(x)), self.dropout, self.training)
+
+
+def residual_mlp(width: int, depth: int, dropout: float) -> nn.Sequential:
+    layers = (FeedForward(width, dropout, expansion=2) for _ in range(depth))
+    return nn.Sequential(*layers, nn.LayerNorm(width))
 
 
 class Block(nn.Module):

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lanesmith_osu.errors import InputError
 
 SHIPPED = Path(__file__).resolve().parent.parent / "weights"
-PARTS = ("rhythm", "lanes", "holds", "planner")
-FORMAT = "1"
+PARTS = ("rhythm", "rows", "accents", "lanes", "holds", "planner")
+_ADDED_IN_FORMAT_2 = ("rows", "accents")
+FORMAT = 2
 SONG_DIGITS = 12
 BUILT_IN_ENCODER = "spectrogram"
 # A pretrained encoder's name, revision, width, frame_ms and fingerprint. None is the built-in one.
@@ -25,6 +27,7 @@ class Header(NamedTuple):
     encoder: EncoderRecord  # what it has learned to listen through
     is_borrowed: bool  # copied from another model, to make this one complete
     parameters: int
+    format: int
     songs: frozenset[str] | None  # the first SONG_DIGITS of each heard file's SHA-1, if known
 
 
@@ -32,8 +35,22 @@ def part_file(model: Path, part: str) -> Path:
     return model / f"{part}.safetensors"
 
 
+def weights_file(model: Path, part: str) -> Path:
+    """Where a part is read from. A model from before that part existed uses the shipped one."""
+    file = part_file(model, part)
+    if part in _ADDED_IN_FORMAT_2 and not file.is_file() and _is_format_1(model):
+        return part_file(SHIPPED, part)
+    return file
+
+
+def _is_format_1(model: Path) -> bool:
+    with suppress(InputError):
+        return read_header(part_file(model, "rhythm")).format == 1
+    return False
+
+
 def missing_parts(model: Path) -> list[str]:
-    return [part for part in PARTS if not part_file(model, part).is_file()]
+    return [part for part in PARTS if not weights_file(model, part).is_file()]
 
 
 def read_header(path: Path) -> Header:
@@ -45,11 +62,17 @@ def read_header(path: Path) -> Header:
             size = sum(math.prod(file.get_slice(name).get_shape()) for name in names)
         if "lanesmith" not in metadata:
             raise InputError(f"{path}: these weights were not made by Lanesmith")
-        if metadata["lanesmith"] != FORMAT:
+        if metadata["lanesmith"] not in map(str, range(1, FORMAT + 1)):
             raise InputError(f"{path}: made by a newer Lanesmith; upgrade to use it")
         config, encoder = (json.loads(metadata.get(key, "null")) for key in ("config", "encoder"))
-        songs = frozenset(metadata["songs"].split()) if "songs" in metadata else None
-        return Header(dict(config), encoder and dict(encoder), "borrowed" in metadata, size, songs)
+        return Header(
+            config=dict(config),
+            encoder=encoder and dict(encoder),
+            is_borrowed="borrowed" in metadata,
+            parameters=size,
+            format=int(metadata["lanesmith"]),
+            songs=frozenset(metadata["songs"].split()) if "songs" in metadata else None,
+        )
     except (SafetensorError, OSError, json.JSONDecodeError, TypeError) as error:
         raise InputError(f"{path}: not a readable weights file ({error})") from error
 
@@ -64,9 +87,11 @@ def is_same_encoder(one: EncoderRecord, other: EncoderRecord) -> bool:
 
 def check_model(folder: Path) -> dict[str, Header]:
     """Each part's header. Raises InputError unless all are there, readable, and belong together."""
+    if part_file(folder, "rhythm").is_file():
+        read_header(part_file(folder, "rhythm"))  # its damage would make other parts seem missing
     if missing := missing_parts(folder):
         raise InputError(f"{folder}: not a complete model, as it has no {missing[0]}.safetensors")
-    headers = {part: read_header(part_file(folder, part)) for part in PARTS}
+    headers = {part: read_header(weights_file(folder, part)) for part in PARTS}
     heard, expected = headers["rhythm"].encoder, headers["planner"].encoder
     if not is_same_encoder(heard, expected):
         raise InputError(

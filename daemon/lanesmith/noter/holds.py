@@ -1,55 +1,87 @@
-"""The Noter's third stream: for each note of a row with holds, a tap or a release."""
+"""The Noter's last choice: for each note of a row with holds, a tap or a release."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lanesmith.networks.layers import FeedForward, mlp
+from lanesmith.checks.limits import SHORTEST_MS
+from lanesmith.networks.layers import mlp, residual_mlp
+from lanesmith.noter.inputs import ChartInputs
+from lanesmith.noter.lanes import beat_patterns, lane_tokens, mirrored_tokens
+from lanesmith.noter.passes import neighbours
+from lanesmith.noter.pointers import Gate, agreement, find_pointers, with_copies
 from lanesmith.representation.plan import CONDITION_FEATURES
 from lanesmith.representation.rows import EMPTY, TAP, Rows
 from lanesmith.representation.style_axes import SHORT_HOLD_MS, fills_gap
-from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
+from lanesmith_osu.grid import TICKS_PER_BEAT
 
 # The tokens: a tap, then each length in ticks that a hold may have.
 LENGTHS = np.array(
     [TAP, 3, 4, 6, 8, 9, 12, 15, 16, 18, 20, 21, *range(24, 97, 6), 32, 40, 108, 120, 144, 168, 192]
 )
-MASKED = -1
 NEIGHBOURS = np.r_[-10:0, 1:9]
-SHORTEST_MS = 36  # for a hold, and from a release to the lane's next note
 STEERED = slice(2)  # the features of a length that say whether it is inverse, and short
 _LENGTH_FEATURES, _NOTE_FEATURES = 18, 39
 _FAR_MS = 6000
+_COMPARED_NOTES = 4
 
 
 class NoteWindows(NamedTuple):
     """All that is fixed about some notes before any release is chosen."""
 
-    note: Tensor  # notes, features
-    length: Tensor  # notes, lengths, features
-    allowed: Tensor  # notes, lengths
-    offset: Tensor  # notes, neighbours: ticks from this note's start to theirs
-    lanes_apart: Tensor  # notes, neighbours
-    row_holds: Tensor  # notes
+    note: Any  # notes, features
+    length: Any  # notes, LENGTHS, features
+    allowed: Any  # notes, LENGTHS
+    near: Any  # notes, NEIGHBOURS: their numbers, from 1
+    offset: Any  # notes, NEIGHBOURS: ticks from this note's start to theirs
+    lanes_apart: Any  # notes, NEIGHBOURS
+    row_holds: Any  # notes
+    pointer_features: Any  # notes, POINTERS, features
+    source: Any  # notes, POINTERS, 3: the note there in the same lane, mirrored, and of equal rank
+
+
+def hold_tokens(lengths: np.ndarray) -> np.ndarray:
+    """As a token, 0 is the mask."""
+    return lengths.astype(np.int64) + 1
+
+
+def notes_to_decide(rows: Rows, row_holds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the lane of each note in a row with holds."""
+    row, lane = np.nonzero(rows.pressed & (row_holds > 0)[:, None])
+    return row, lane
+
+
+def _note_pointers(
+    chart: ChartInputs, rows: Rows, row_holds: np.ndarray, order: np.ndarray, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    every_row, every_lane = notes_to_decide(rows, row_holds)
+    row, lane = every_row[chosen], every_lane[chosen, None]
+    first = np.searchsorted(every_row, np.arange(len(rows)))
+    pattern = beat_patterns(rows.tick, np.c_[rows.size, row_holds], chart.grid)
+    found = find_pointers(chart, rows.tick, order[first.clip(max=len(order) - 1)], row, pattern)
+    number = np.zeros((len(rows) + 1, rows.keys), np.int64)
+    number[every_row + 1, every_lane] = np.arange(1, len(every_row) + 1)
+    rank = np.minimum((chosen - first[row])[:, None], rows.size[found.source - 1] - 1)
+    ranked = (first[found.source - 1] + rank + 1) * (row_holds[found.source - 1] * found.source > 0)
+    source = [number[found.source, lane], number[found.source, rows.keys - 1 - lane], ranked]
+    tokens, alike = np.r_[0, lane_tokens(rows.pressed)], []
+    for mine in (tokens, mirrored_tokens(rows.keys)[tokens]):
+        alike.append(mine[row + 1, None] == tokens[found.source])
+        alike.append((mine[found.here][:, None] == tokens[found.there]).mean(2))
+    features = np.concatenate([found.features, np.stack(alike, -1)], -1, dtype=np.float32)
+    return features, np.stack(source, -1)
 
 
 def note_windows(
-    rows: Rows,
-    row_holds: np.ndarray,
-    grid: BeatGrid,
-    conditions: np.ndarray,
-    notes: tuple[np.ndarray, np.ndarray],
-    chosen: np.ndarray,
-) -> tuple[NoteWindows, np.ndarray]:
-    """Windows around the `chosen` among `notes` (rows and lanes), and their neighbours' numbers.
-
-    Of `rows`, only where notes start is read. A neighbour past either end has number -1.
-    """
+    chart: ChartInputs, rows: Rows, row_holds: np.ndarray, order: np.ndarray, chosen: np.ndarray
+) -> NoteWindows:
+    """Windows around the `chosen` among `notes_to_decide`. Of `rows`, only starts are read."""
+    grid, notes = chart.grid, notes_to_decide(rows, row_holds)
     row, lane = notes[0][chosen], notes[1][chosen]
     times, size = grid.time_of(rows.tick), rows.size
     numbers = np.where(rows.pressed, np.arange(len(rows))[:, None], len(rows))
@@ -84,7 +116,7 @@ def note_windows(
     mates = rows.cells[row] != EMPTY
     beat = tick // TICKS_PER_BEAT
     note = np.c_[
-        conditions[grid.bar_of_beat[beat]],
+        chart.conditions[grid.bar_of_beat[beat]],
         log_ms(np.diff(times, prepend=-_FAR_MS)[near]),
         size[near] - 1.5,
         row_holds[near],
@@ -98,20 +130,21 @@ def note_windows(
         tick[:, None] % np.array([24, 12, 6, 4]) == 0,
         grid.beat_in_bar[beat, None] == np.arange(4),
     ]
-    index = chosen[:, None] + NEIGHBOURS
-    index = np.where((index >= 0) & (index < len(notes[0])), index, -1)
-    arrays = (
+    index = neighbours(chosen, NEIGHBOURS, len(notes[0])) - 1
+    return NoteWindows(
         note.astype(np.float32),
         np.stack(length_features, -1, dtype=np.float32),
         allowed,
+        index + 1,
         np.where(index >= 0, rows.tick[notes[0][index]] - tick[:, None], 999).astype(np.float32),
         np.abs(notes[1][index] - lane[:, None]).astype(np.float32),
         row_holds[row].astype(np.float32),
+        *_note_pointers(chart, rows, row_holds, order, chosen),
     )
-    return NoteWindows(*map(torch.from_numpy, arrays)), index
 
 
 class HoldModel(nn.Module):
+    added_in_format_2 = self_contained = ("gate.",)
     lengths: Tensor
 
     def __init__(self, width: int = 192, depth: int = 2) -> None:
@@ -120,16 +153,32 @@ class HoldModel(nn.Module):
         inputs = CONDITION_FEATURES + _NOTE_FEATURES + 8 * len(NEIGHBOURS) + 2
         self.note = nn.Sequential(
             nn.Linear(inputs, width),
-            *(FeedForward(width, expansion=2) for _ in range(depth)),
-            nn.LayerNorm(width),
+            *residual_mlp(width, depth, 0),
         )
         self.length = mlp(_LENGTH_FEATURES + 8, 48, 48)
         self.query, self.prior = nn.Linear(width, 2 * 48), nn.Linear(width, len(LENGTHS))
+        self.gate = Gate(4 + 4 * 3 + _COMPARED_NOTES, CONDITION_FEATURES + _NOTE_FEATURES, 3)
 
-    def forward(self, fixed: NoteWindows, neighbours: Tensor) -> Tensor:
-        """Logits for LENGTHS, given the neighbours' lengths or MASKED."""
-        masked, hold, mate = neighbours == MASKED, neighbours > TAP, fixed.offset == 0
-        ends = fixed.offset + neighbours
+    def forward(self, fixed: NoteWindows, state: Tensor) -> Tensor:
+        """Notes by LENGTHS. `state` has every note's token."""
+        near, source = state[fixed.near], state[fixed.source]
+        logits = self._own_logits(fixed, near - 1.0).log_softmax(1)
+        matches = (source[..., None] - 1 == self.lengths).float()
+        chance = (matches * logits.detach().exp()[:, None, None]).sum(3)
+        back = torch.arange(1, _COMPARED_NOTES + 1, device=state.device)
+        before = state[(fixed.source[..., 2:] - back).clamp(min=0)]
+        evidence = [
+            *(source > 0, source > 1, chance, (chance + 1e-4).log() / 4),
+            agreement(near[:, (NEIGHBOURS < 0).sum() - back], before),
+        ]
+        gates = self.gate(fixed.pointer_features, torch.cat(evidence, 2), fixed.note, source.any(2))
+        gates = (2 * gates - 4).masked_fill(chance < 1e-12, -1e4)
+        return with_copies(logits, gates.flatten(1), matches.flatten(1, 2))
+
+    def _own_logits(self, fixed: NoteWindows, theirs: Tensor) -> Tensor:
+        """`theirs` has their lengths, and -1 for the masked."""
+        masked, hold, mate = theirs < TAP, theirs > TAP, fixed.offset == 0
+        ends = fixed.offset + theirs
         owed = fixed.row_holds - (hold & mate).sum(1)
         others = (masked & mate).sum(1)
 
@@ -138,11 +187,11 @@ class HoldModel(nn.Module):
 
         seen = [
             *(masked, hold, mate, fixed.lanes_apart == 0, hold & (ends > 0)),
-            *(signed_log(fixed.offset), signed_log(neighbours) * hold, signed_log(ends) * hold),
+            *(signed_log(fixed.offset), signed_log(theirs) * hold, signed_log(ends) * hold),
         ]
         state = self.note(torch.cat([fixed.note, *seen, owed[:, None], others[:, None]], 1))
         lengths = self.lengths[:, None]
-        same_length = ((neighbours[:, None] == lengths) & hold[:, None]).float()
+        same_length = ((theirs[:, None] == lengths) & hold[:, None]).float()
         apart = (torch.where(hold, ends, -99.0)[:, None] - lengths).abs()
         same_end = (apart == 0).float()
         relations = [
@@ -154,7 +203,7 @@ class HoldModel(nn.Module):
         keys = self.length(torch.cat([fixed.length, torch.stack(relations, -1)], -1))
         shift, query = self.query(state)[:, None].chunk(2, -1)
         logits = (F.silu(keys + shift) * query).sum(-1).float() / 2 + self.prior(state).float()
-        # The rhythm stream has said how many holds the row has. Lack of room overrules it.
+        # The accents part has said how many holds the row has. Lack of room overrules it.
         is_tap = self.lengths == TAP
         against_count = torch.where(is_tap, (owed > others)[:, None], (owed <= 0)[:, None])
         return logits - 100.0 * against_count - 1e4 * ~fixed.allowed

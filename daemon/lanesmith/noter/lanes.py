@@ -1,4 +1,4 @@
-"""The Noter's second stream: each row's pattern of lanes.
+"""The Noter's third choice: each row's pattern of lanes.
 
 A masked row looks at a window of rows around it, masked or not. Only the rows that a pass decides
 are computed, so many passes cost about as much as one.
@@ -7,7 +7,7 @@ are computed, so many passes cost about as much as one.
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +15,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from lanesmith.networks.layers import mlp, transformer
+from lanesmith.noter.inputs import ChartInputs, place_in_bar
+from lanesmith.noter.melody import TUNE_ROWS, Melody, Tune, describe_tune
+from lanesmith.noter.passes import neighbours
+from lanesmith.noter.pointers import (
+    COMPARED,
+    Gate,
+    Pointers,
+    agreement,
+    find_pointers,
+    is_far,
+    with_copies,
+)
 from lanesmith.representation.plan import CONDITION_FEATURES, MOST_KEYS
 from lanesmith.representation.rows import Rows
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
@@ -25,6 +37,7 @@ HABITS = 24
 _NEAR = slice(BEFORE - 8, BEFORE + 5)
 _NEAR_ROWS = _NEAR.stop - _NEAR.start
 _FAR_MS = 4000
+_ROW_FEATURES = CONDITION_FEATURES + 5 * _NEAR_ROWS + 9
 _RECALL_HEADS = 8
 _RECALL_DEPTHS = (1, 2, 3, 4, -1)  # neighbours that are compared to find where a pattern recurs
 _PATCH_ROWS, _PATCH_LANES = 7, 5
@@ -34,25 +47,62 @@ _PATCH_FEATURES = _PATCH_ROWS * (_PATCH_LANES + 2)
 class RowWindows(NamedTuple):
     """All that is fixed about some rows before any lane is chosen."""
 
-    row: Tensor  # rows, features
-    window: Tensor  # rows, window, features; the first two are distance in time and hold share
+    row: Any  # rows, features
+    window: Any  # rows, WINDOW, features; the first two are distance in time and hold share
+    near: Any  # rows, WINDOW: their numbers, from 1
+    size: Any  # rows
+    pointers: Pointers
+    tune: Tune
 
 
 @cache
 def patterns(keys: int) -> np.ndarray:
-    """Pattern n has the lanes of n's binary digits."""
+    """Pattern n has the lanes of n's binary digits. As a token, 0 is the mask."""
     return (np.arange(2**keys)[:, None] >> np.arange(keys)) & 1
 
 
-def row_windows(
-    tick: np.ndarray, counts: np.ndarray, grid: BeatGrid, conditions: np.ndarray, rows: np.ndarray
-) -> tuple[RowWindows, np.ndarray]:
-    """Windows around the chosen `rows`, and each place's row number (-1 past either end).
+def lane_tokens(pressed: np.ndarray) -> np.ndarray:
+    return pressed @ (1 << np.arange(pressed.shape[1]))
 
-    `counts` has each row's notes and holds, and `conditions` is for each bar.
-    """
-    index = rows[:, None] + WINDOW
-    index = np.where((index >= 0) & (index < len(tick)), index, -1)
+
+def mirrored_tokens(keys: int) -> np.ndarray:
+    return lane_tokens(patterns(keys)[:, ::-1])
+
+
+class _Tables(NamedTuple):
+    """Each has a row for each pattern."""
+
+    token: Tensor
+    signs: Tensor  # 1 for a note, -1 for none, and 0 throughout the mask
+    terms: Tensor  # its lanes, then its pairs of lanes
+    size: Tensor
+    centre: Tensor  # from -1 to 1
+    mirrored: Tensor
+
+
+@cache
+@torch.inference_mode(False)
+def _tables(keys: int, device: torch.device) -> _Tables:
+    lanes = patterns(keys).astype(np.float32)
+    size, pairs = lanes.sum(1), (lanes[:, :, None] * lanes[:, None]).reshape(len(lanes), -1)
+    centre = lanes @ np.linspace(-1, 1, keys, dtype=np.float32) / size.clip(1)
+    signs, terms = (2 * lanes - 1) * (size > 0)[:, None], np.c_[lanes, pairs]
+    tables = np.arange(len(lanes)), signs, terms, size, centre, mirrored_tokens(keys)
+    return _Tables(*(torch.from_numpy(table).to(device) for table in tables))
+
+
+def beat_patterns(tick: np.ndarray, counts: np.ndarray, grid: BeatGrid) -> np.ndarray:
+    """Beats by features: their rows, chords and holds, for finding bars that play alike."""
+    pattern = np.zeros((grid.ticks // 3, 3), np.float32)
+    pattern[tick // 3] = np.c_[np.ones(len(tick)), (counts[:, 0] - 1) ** 0.5, counts[:, 1] ** 0.5]
+    return pattern.reshape(grid.beats, -1)
+
+
+def row_windows(
+    chart: ChartInputs, tick: np.ndarray, counts: np.ndarray, order: np.ndarray, rows: np.ndarray
+) -> RowWindows:
+    """Windows around the chosen `rows`. `counts` has each row's notes and holds."""
+    grid, index = chart.grid, neighbours(rows, WINDOW, len(tick)) - 1
     exists, time = index >= 0, grid.time_of(tick).astype(np.float32)
     size, holds = counts.T.astype(np.float32)
     gap = np.log(np.diff(time, prepend=-_FAR_MS).clip(20, _FAR_MS) / 120, dtype=np.float32)
@@ -69,21 +119,21 @@ def row_windows(
         -1,
         dtype=np.float32,
     )
-    beat, part = np.divmod(tick[rows], TICKS_PER_BEAT)
     near = index[:, _NEAR]
     row = np.concatenate(
         [
-            conditions[grid.bar_of_beat[beat]],
+            chart.conditions[chart.bar_of(tick[rows])],
             *(values[near] * exists[:, _NEAR] for values in (gap, size - 1.5, holds)),
             gap[near] < 0,
             size[near] == 1,
-            part[:, None] % np.array([24, 12, 6, 8, 4]) == 0,
-            grid.beat_in_bar[beat, None] == np.arange(4),
+            place_in_bar(tick[rows], grid),
         ],
         1,
         dtype=np.float32,
     )
-    return RowWindows(torch.from_numpy(row), torch.from_numpy(window)), index
+    pointers = find_pointers(chart, tick, order, rows, beat_patterns(tick, counts, grid))
+    tune = describe_tune(chart.pitch[tick], time, size, rows)
+    return RowWindows(row, window, index + 1, size[rows], pointers, tune)
 
 
 def habit_patches(rows: Rows, grid: BeatGrid, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -102,11 +152,13 @@ def habit_patches(rows: Rows, grid: BeatGrid, count: int, rng: np.random.Generat
 class LaneModel(nn.Module):
     """A transformer across the lanes of one row. Lanes share weights, so key counts share data."""
 
+    added_in_format_2 = self_contained = ("gate.", "melody.")
+
     def __init__(self, width: int = 128, depth: int = 3) -> None:
         super().__init__()
         self.patch = nn.Sequential(mlp(_PATCH_FEATURES, 64, 64), nn.SiLU())
         self.habit = nn.Sequential(nn.LayerNorm(64), nn.Linear(64, HABITS))
-        self.row = mlp(CONDITION_FEATURES + 6 * _NEAR_ROWS + 9 + HABITS + 8, 2 * width, width)
+        self.row = mlp(_ROW_FEATURES + _NEAR_ROWS + HABITS + 8, 2 * width, width)
         self.recall_keys = nn.Linear(7 + 2 * len(_RECALL_DEPTHS), 32)
         self.recall_place = nn.Parameter(torch.randn(len(WINDOW), 32) * 0.3)
         self.recall_heads = nn.Linear(32, _RECALL_HEADS)
@@ -114,6 +166,8 @@ class LaneModel(nn.Module):
         self.place = nn.Parameter(torch.randn(MOST_KEYS + 1, MOST_KEYS, width) * 0.05)
         self.lanes = transformer(width, depth, MOST_KEYS - 1)
         self.scores = nn.Linear(width, 1 + 2 * 16)
+        self.gate = Gate(3 * len(COMPARED) + 4, _ROW_FEATURES, 2)
+        self.melody = Melody()
 
     def habits(self, patches: Tensor) -> Tensor:
         """The style vector of the chart that `habit_patches` came from."""
@@ -138,11 +192,8 @@ class LaneModel(nn.Module):
         echoes = same[:, BEFORE - 5 : BEFORE - 1, :: len(_RECALL_DEPTHS)]
         return (weights @ signs).transpose(1, 2), echoes.flatten(1)
 
-    def forward(self, fixed: RowWindows, signs: Tensor, habits: Tensor, choices: Tensor) -> Tensor:
-        """Logits for the patterns in `choices`.
-
-        `signs` is rows by window by lanes: 1 for a note, -1 for none, 0 where masked.
-        """
+    def _own_terms(self, fixed: RowWindows, signs: Tensor, habits: Tensor) -> Tensor:
+        """Logits of each lane and each pair of lanes. `signs` is rows by WINDOW by lanes."""
         keys, known = signs.shape[-1], signs[..., 0].abs()
         recalled, echoes = self._recall(signs, known, fixed.window)
         row = self.row(torch.cat([fixed.row, known[:, _NEAR], habits, echoes], 1))
@@ -165,7 +216,37 @@ class LaneModel(nn.Module):
         state = self.lane(torch.cat(features, -1)) + row[:, None]
         scores = self.scores(self.lanes(state + self.place[keys, :keys].to(state.dtype))).float()
         pairs = (scores[..., None, 1:17] * scores[:, None, :, 17:]).sum(-1) / 4
-        terms = torch.cat([2 * scores[..., 0], pairs.flatten(1)], 1)
-        together = (choices[:, :, None] * choices[:, None]).flatten(1)
-        with torch.autocast(signs.device.type, enabled=False):
-            return terms @ torch.cat([choices, together], 1).T
+        return torch.cat([2 * scores[..., 0], pairs.flatten(1)], 1)
+
+    def forward(
+        self,
+        fixed: RowWindows,
+        state: Tensor,
+        habits: Tensor,
+        keys: int,
+        melody: float = 1,
+        recall: float = 0,
+    ) -> Tensor:
+        """Rows by patterns. `state` has every row's token, and `melody` scales the tune's pull."""
+        tables, pointers, near = _tables(keys, state.device), fixed.pointers, state[fixed.near]
+        terms = self._own_terms(fixed, tables.signs[near], habits)
+        beside = near[:, BEFORE + TUNE_ROWS]
+        with torch.autocast(state.device.type, enabled=False):
+            tune = self.melody(fixed.tune, tables.centre, beside, melody)
+            logits = terms @ tables.terms.T + tune
+            logits = logits.masked_fill(tables.size != fixed.size[:, None], -1e4).log_softmax(1)
+        source, here, there = state[pointers.source], state[pointers.here], state[pointers.there]
+        copies = torch.stack([source, tables.mirrored[source]], 2)
+        usable = tables.size[source] == fixed.size[:, None]
+        evidence = [
+            agreement(here, there),
+            agreement(tables.mirrored[here], there),
+            tables.size[here][:, None] != tables.size[there],
+            logits.detach().gather(1, copies.flatten(1)).view_as(copies).clamp(min=-9) / 3,
+            (source[:, :, None, None] == copies[:, None]).sum(2) / 4,
+        ]
+        gates = self.gate(pointers.features, torch.cat(evidence, 2), fixed.row, usable)
+        gates = (2 * gates - 4 + recall * is_far(pointers.features)).masked_fill(
+            ~usable[..., None], -1e4
+        )
+        return with_copies(logits, gates.flatten(1), copies.flatten(1)[..., None] == tables.token)

@@ -1,83 +1,105 @@
-"""What the lane and hold samplers share: the order of unmasking, and steering towards a style."""
+"""The order of unmasking, and the batching of several charts' tokens into passes."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-Windows = TypeVar("Windows", bound=tuple)
-_STRONGEST_BIAS = 14.0
+Fields = TypeVar("Fields", bound=tuple)
+KNOWN = -1
+# The fields, in any stream's windows, that hold the numbers of tokens.
+_NUMBER_FIELDS = {"own", "near", "source", "here", "there"}
 
 
-def strided_passes(masked: np.ndarray, stride: int) -> np.ndarray:
-    """The pass for each masked position. Neighbours are never decided in the same one."""
-    count = np.arange(len(masked))
-    run_start = np.maximum.accumulate(np.where(np.diff(masked, prepend=-2) > 1, count, 0))
-    return (count - run_start) % stride
+def decoding_order(masked: np.ndarray, stride: int) -> np.ndarray:
+    """The pass of each token, or KNOWN. Masked runs are cut into stretches, each filled in order.
 
-
-class Batch:
-    """The masked tokens of several charts, sorted into passes on the device."""
-
-    def __init__(self, passes: Sequence[np.ndarray], device: torch.device) -> None:
-        joined = np.concatenate(passes)
-        self.order, self.device = np.argsort(joined, kind="stable"), device
-        edges = np.r_[0, np.cumsum(np.bincount(joined))].tolist()
-        self.passes = [slice(a, b) for a, b in pairwise(edges)]
-
-    def gather(self, parts: Sequence[np.ndarray | Tensor]) -> Tensor:
-        """One value a masked token, from each chart in turn."""
-        joined = torch.cat([torch.as_tensor(part) for part in parts])[torch.from_numpy(self.order)]
-        return (joined.float() if joined.is_floating_point() else joined).to(self.device)
-
-    def gather_windows(self, parts: Sequence[Windows]) -> Windows:
-        return type(parts[0])(*map(self.gather, zip(*parts, strict=True)))
-
-
-def sliced(windows: Windows, part: slice) -> Windows:
-    return type(windows)(*(column[part] for column in windows))
-
-
-def offsets(lengths: Sequence[int]) -> list[int]:
-    """Where each chart's tokens start in the joined state. Place 0 is for what lies past an end."""
-    return np.cumsum([1, *lengths]).tolist()
-
-
-class Steering:
-    """Tilts the model's choices just enough that each group meets the shares it was asked for.
-
-    The plan gets most of the way; this closes the rest. A pass is a sample of the whole song, so
-    what one pass misses by chance, the later ones make up.
+    Neighbours are never decided in one pass, and a stretch ends by meeting what comes after it.
     """
+    order, tokens = np.full(len(masked), KNOWN), np.flatnonzero(masked)
+    starts = np.flatnonzero(np.diff(tokens, prepend=-2) > 1)
+    lengths = np.diff(starts, append=len(tokens))
+    stretch = np.ceil(lengths / np.ceil(lengths / stride)).astype(int)
+    order[tokens] = (np.arange(len(tokens)) - starts.repeat(lengths)) % stretch.repeat(lengths)
+    return order
 
-    def __init__(self, group: Tensor, groups: int, axes: int) -> None:
-        self.group = group
-        self.bias = torch.zeros(groups, axes, device=group.device)
-        self.surplus = torch.zeros_like(self.bias)
-        self.left = self._sum(torch.ones(len(group), 1, device=group.device), slice(None))
 
-    def _sum(self, values: Tensor, part: slice) -> Tensor:
-        # A product, since indexed adding on a GPU differs from run to run.
-        members = self.group[part] == torch.arange(len(self.bias), device=values.device)[:, None]
-        return (members[..., None] * values).sum(1)
+def neighbours(chosen: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
+    """The numbers, from 1, of the tokens at these offsets; 0 past either end."""
+    near = chosen[:, None] + offsets
+    return np.where((near >= 0) & (near < count), near + 1, 0)
 
-    def choose(self, logits: Tensor, excess: Tensor, noise: Tensor, part: slice) -> Tensor:
-        """`excess` is tokens by choices by axes: how far each choice is above the share asked."""
-        group = self.group[part]
-        here = self._sum(torch.ones_like(logits[:, :1]), part)
-        wanted = -self.surplus * here / self.left.clamp(min=1)
-        for _ in range(6 if part.start == 0 else 2):  # later passes start from the last one's bias
-            chance = (logits + (excess * self.bias[group, None]).sum(2)).softmax(1)[..., None]
-            mean = (chance * excess).sum(1)
-            spread = self._sum((chance * excess.square()).sum(1) - mean.square(), part)
-            step = (wanted - self._sum(mean, part)) / (spread + 0.2)
-            self.bias = (self.bias + step.clamp(-1.5, 1.5)).clamp(-_STRONGEST_BIAS, _STRONGEST_BIAS)
-        choice = (logits + (excess * self.bias[group, None]).sum(2) + noise).argmax(1)
-        taken = excess[torch.arange(len(choice), device=choice.device), choice]
-        self.surplus, self.left = self.surplus + self._sum(taken, part), self.left - here
-        return choice
+
+def each_field(change: Callable[..., Any], *items: Fields) -> Fields:
+    """Named tuples, however nested, as one of `change(name, *values)`."""
+    fields = [
+        each_field(change, *values) if isinstance(values[0], tuple) else change(name, *values)
+        for name, *values in zip(items[0]._fields, *items, strict=True)  # type: ignore[attr-defined]
+    ]
+    return type(items[0])(*fields)
+
+
+def seen_in_turn(windows: Fields, order: np.ndarray, chosen: np.ndarray) -> Fields:
+    """Windows that lead only to the tokens that are decided before their own, as in sampling."""
+    turns = np.r_[KNOWN, order]
+
+    def hide(name: str, numbers: np.ndarray) -> np.ndarray:
+        if name not in _NUMBER_FIELDS:
+            return numbers
+        return numbers * (order[chosen] > turns[numbers].T).T
+
+    return each_field(hide, windows)
+
+
+def joined(
+    charts: Sequence[tuple[Fields, np.ndarray]], order: np.ndarray | slice = slice(None)
+) -> tuple[Fields, Tensor]:
+    """From each chart's windows and tokens: tensors, and one state that their numbers index."""
+    windows, tokens = zip(*charts, strict=True)
+    starts = np.cumsum([0, *map(len, tokens)])
+
+    def join(name: str, *arrays: np.ndarray) -> Tensor:
+        if name in _NUMBER_FIELDS:
+            arrays = tuple(x + start * (x > 0) for x, start in zip(arrays, starts, strict=False))
+        kind = np.float32 if arrays[0].dtype.kind == "f" else None
+        return torch.from_numpy(np.concatenate(arrays, dtype=kind)[order])
+
+    return each_field(join, *windows), torch.from_numpy(np.concatenate([[0], *tokens]))
+
+
+class Passes(Generic[Fields]):
+    """The masked tokens of several charts, on the device. Iterating gives each pass's windows."""
+
+    def __init__(
+        self,
+        windows: Sequence[Fields],
+        tokens: Sequence[np.ndarray],
+        orders: Sequence[np.ndarray],
+        device: torch.device,
+        with_pointers: bool = True,
+    ) -> None:
+        """For each chart: its masked tokens' windows, then all of its tokens and their order."""
+        passes = np.concatenate([order[order != KNOWN] for order in orders])
+        known = [part * (order == KNOWN) for part, order in zip(tokens, orders, strict=True)]
+        fields, state = joined(
+            list(zip(windows, known, strict=True)), np.argsort(passes, kind="stable")
+        )
+        self._sizes, self._lengths = np.bincount(passes).tolist(), list(map(len, tokens))
+        if not with_pointers:
+            fields = each_field(lambda name, x: 0 * x if name == "source" else x, fields)
+        self.windows: Fields = each_field(lambda _, x: x.to(device), fields)
+        self.state = state.to(device)
+
+    def __iter__(self) -> Iterator[Fields]:
+        parts = each_field(lambda _, x: iter(x.split(self._sizes)), self.windows)
+        return (each_field(lambda _, part: next(part), parts) for _ in self._sizes)
+
+    def tokens(self) -> list[np.ndarray]:
+        """Each chart's."""
+        state = self.state.cpu().numpy()
+        return [state[a:b] for a, b in pairwise(np.cumsum([1, *self._lengths]))]

@@ -1,4 +1,4 @@
-"""The Noter's first stream: which ticks have rows, how many notes, and how many of them holds."""
+"""The Noter's ear: how likely each tick is to have a row, a chord and holds, taken by itself."""
 
 from __future__ import annotations
 
@@ -8,25 +8,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lanesmith.networks.layers import NeighbourMix, mlp, transformer
+from lanesmith.networks.layers import NeighbourMix, mlp, silent_linear, transformer
 from lanesmith.networks.model_folder import EncoderRecord
 from lanesmith.noter.audio_encoder import BEAT_FEATURES, REACH_BEATS, STEPS_PER_BEAT, Encoder, Heard
-from lanesmith.representation.plan import CONDITION_FEATURES
+from lanesmith.representation.plan import CHART_FEATURES
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
-BEAT_TOKENS = 384  # the commonest ways to fill a beat with rows
 LARGEST_CHORD = 7
 HOLD_LEVELS = 4
 CONTEXT_FEATURES = 10
 
 
 class RhythmScores(NamedTuple):
-    """Logits. All but `token` are for each tick; `size` and `holds` assume that it has a row."""
+    """Logits. `size` and `holds` assume that the tick has a row."""
 
-    row: Tensor
-    size: Tensor  # of at least 2, 3, ... notes
-    holds: Tensor  # of at least 1, 2, ... holds
-    token: Tensor  # for each beat, of each whole-beat token
+    row: Tensor  # batch, ticks
+    size: Tensor  # batch, ticks, LARGEST_CHORD - 1: of at least 2, 3, ... notes
+    holds: Tensor  # batch, ticks, HOLD_LEVELS: of at least 1, 2, ... holds
 
 
 def rhythm_context(
@@ -52,7 +50,7 @@ def rhythm_context(
 
 
 class RhythmModel(nn.Module):
-    tokens: Tensor
+    added_in_format_2 = ("layers.",)
 
     def __init__(
         self,
@@ -64,11 +62,14 @@ class RhythmModel(nn.Module):
         pretrained: EncoderRecord = None,
     ) -> None:
         super().__init__()
-        self.width, self.step_width, self.pretrained = width, step_width, pretrained
+        self.pretrained = pretrained
         features = pretrained["width"] if pretrained else None
         self.encoder = Encoder(step_width, width, encoder_depth, dropout, features)
-        self.register_buffer("tokens", torch.zeros(BEAT_TOKENS, TICKS_PER_BEAT))
-        self.condition = mlp(CONDITION_FEATURES + BEAT_FEATURES, width, width)
+        self.layers = nn.Sequential(
+            *(NeighbourMix(step_width, distance) for distance in (1, 2)),
+            silent_linear(step_width, 2 * 2),
+        )
+        self.condition = mlp(CHART_FEATURES + BEAT_FEATURES, width, width)
         self.beat_context = nn.Linear(TICKS_PER_BEAT * CONTEXT_FEATURES, width)
         self.step_context = nn.Linear(2 * CONTEXT_FEATURES, step_width)
         self.beats = transformer(width, depth, REACH_BEATS, dropout)
@@ -76,21 +77,27 @@ class RhythmModel(nn.Module):
         self.steps = nn.Sequential(
             NeighbourMix(step_width, 3), NeighbourMix(step_width, 6), nn.LayerNorm(step_width)
         )
-        self.tick_scores = nn.Linear(step_width, 2 * (1 + LARGEST_CHORD + HOLD_LEVELS))
-        self.token_scores = nn.Linear(width, BEAT_TOKENS)
+        self.tick_scores = nn.Linear(step_width, 2 * (LARGEST_CHORD + HOLD_LEVELS))
 
-    def silence(self, batch: int, beats: int) -> Heard:
-        """Stands in for the audio of a chart that has none."""
-        return Heard(
-            self.tokens.new_zeros(batch, beats * STEPS_PER_BEAT, self.step_width),
-            self.tokens.new_zeros(batch, beats, self.width),
-        )
+    @property
+    def device(self) -> torch.device:
+        return self.spread.weight.device
+
+    @property
+    def hears_layers(self) -> bool:
+        """False for a model from before they were trained."""
+        return bool(self.layers[-1].get_parameter("weight").any())
+
+    def layer_attacks(self, heard: Heard) -> Tensor:
+        """Batch by ticks by 2: how strongly the harmonic and the percussive layer set in."""
+        return self.layers(heard.steps.detach()).float().reshape(len(heard.steps), -1, 2)
 
     def forward(
-        self, heard: Heard, beats: Tensor, conditions: Tensor, context: Tensor
+        self, heard: Heard, beats: Tensor, description: Tensor, context: Tensor
     ) -> RhythmScores:
+        """`beats` and `description` are batch by beats by features, and `context` is by ticks."""
         batch, count, _ = beats.shape
-        told = self.condition(torch.cat([conditions, beats], -1))
+        told = self.condition(torch.cat([description, beats], -1))
         state = self.beats(
             heard.beats + told + self.beat_context(context.reshape(batch, count, -1))
         )
@@ -100,10 +107,8 @@ class RhythmModel(nn.Module):
         steps = (sounds * (1 + spread[:, :, :1]) + spread[:, :, 1:]).flatten(1, 2)
         steps = self.steps(steps + self.step_context(context.reshape(batch, steps.shape[1], -1)))
         scores = self.tick_scores(steps).float().view(batch, count * TICKS_PER_BEAT, -1)
-        in_token = scores[..., 1].view(batch, count, TICKS_PER_BEAT)
         return RhythmScores(
             scores[..., 0] - 1.5,  # most ticks are empty
-            scores[..., 2:-HOLD_LEVELS],
+            scores[..., 1:-HOLD_LEVELS],
             scores[..., -HOLD_LEVELS:],
-            (in_token @ self.tokens.T.float()).float() + self.token_scores(state).float(),
         )

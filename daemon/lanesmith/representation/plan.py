@@ -62,6 +62,10 @@ def normalise(plan: np.ndarray) -> np.ndarray:
     return (np.sqrt(plan, dtype=np.float32) - _MEAN) / _SPREAD
 
 
+def denormalise(plan: np.ndarray) -> np.ndarray:
+    return np.square((plan * _SPREAD + _MEAN).clip(0))
+
+
 def describe_chart(keys: int, stars: float, origin: Origin = Origin.MANIA) -> np.ndarray:
     """What every model is told about the chart as a whole."""
     star_bands = np.exp(-(((stars - np.array([1, 2, 3, 4, 5.5, 7.5])) / 1.2) ** 2))
@@ -74,17 +78,12 @@ CHART_FEATURES = len(describe_chart(4, 1))
 CONDITION_FEATURES = CHART_FEATURES + len(CHANNELS) + 2
 
 
-def conditions(chart: np.ndarray, plan: np.ndarray, doubt: float | None) -> np.ndarray:
+def conditions(chart: np.ndarray, plan: np.ndarray, doubt: float) -> np.ndarray:
     """What the Noter is told about each bar, from `describe_chart` and a normalised plan.
 
-    `doubt` is how far off the plan may be, in its own spreads. None hides the plan.
+    `doubt` is how far off the plan may be, in its own spreads.
     """
-    table = np.zeros((len(plan), CONDITION_FEATURES), np.float32)
-    table[:, :CHART_FEATURES] = chart
-    if doubt is not None:
-        table[:, CHART_FEATURES:-2], table[:, -2:] = plan, (1, 2 * doubt)
+    table = np.empty((len(plan), CONDITION_FEATURES), np.float32)
+    table[:, :CHART_FEATURES], table[:, CHART_FEATURES:-2] = chart, plan
+    table[:, -2:] = 1, 2 * doubt
     return table
-
-
-def has_plan(conditions: np.ndarray) -> bool:
-    return bool(conditions[0, -2])

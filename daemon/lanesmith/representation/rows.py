@@ -5,11 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from lanesmith_osu.grid import BeatGrid
+from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 from lanesmith_osu.notes import Notes
 
 EMPTY, TAP = -1, 0
+
+
+def cell_counts(cells: np.ndarray) -> np.ndarray:
+    """For each line of cells: its notes, and how many of them are holds."""
+    return np.stack([(cells != EMPTY).sum(1), (cells > TAP).sum(1)], 1).astype(np.int8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +62,22 @@ class Rows:
     def mirrored(self) -> Rows:
         return Rows(self.tick, self.cells[:, ::-1])
 
-    def rhythm(self, grid: BeatGrid) -> np.ndarray:
+    def stops(self, grid: BeatGrid) -> np.ndarray:
+        """For every tick: whether it is in a gap of a beat or more, far wider than those around."""
+        gap = np.diff(self.tick)
+        around = np.median(sliding_window_view(np.pad(gap, 4, "reflect"), 9), axis=1)
+        is_stop, inside = gap >= np.maximum(3 * around, TICKS_PER_BEAT), np.zeros(grid.ticks, bool)
+        inside[self.tick[0] : self.tick[-1]] = is_stop.repeat(gap)
+        inside[self.tick] = False
+        return inside
+
+    def cells_by_tick(self, grid: BeatGrid) -> np.ndarray:
+        cells = np.full((grid.ticks, self.keys), EMPTY, np.int16)
+        cells[self.tick] = self.cells
+        return cells
+
+    def counts(self, grid: BeatGrid) -> np.ndarray:
         """For every tick of the grid: how many notes start there, and how many are holds."""
         counts = np.zeros((grid.ticks, 2), np.int8)
-        counts[self.tick] = np.c_[self.size, self.holds]
+        counts[self.tick] = cell_counts(self.cells)
         return counts

@@ -8,6 +8,8 @@ from lanesmith_osu.notes import Notes
 from lanesmith_osu.timing import Timing
 
 AXES = ("ln", "inverse", "short_ln", "jack", "delay", "chords")
+# What presets ask for besides: shares of rows with three notes or more, and of rows in a bracket.
+STEERED_AXES = (*AXES, "triples", "brackets")
 SHORT_HOLD_MS = 125
 JACK_MS = 250
 DELAY_MS = 70
@@ -22,6 +24,18 @@ def fills_gap(length: np.ndarray, room: np.ndarray, beat_length: np.ndarray) -> 
 def is_delay(gap: np.ndarray, beat_length: np.ndarray) -> np.ndarray:
     """Whether a row follows the last so closely that it reads as a broken chord."""
     return (gap < beat_length / 4 - _ROUNDING_MS) & (gap <= DELAY_MS)
+
+
+def is_bracket(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Of two rows' lanes: whether a hand plays a lane in one, and both beside it in the other."""
+    keys = one.shape[-1]
+    middle = np.r_[1 : keys // 2 - 1, (keys + 1) // 2 + 1 : keys - 1]
+
+    def around(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+        sides = outer[..., middle - 1] & outer[..., middle + 1] & ~outer[..., middle]
+        return (sides & inner[..., middle]).any(-1)
+
+    return around(one, other) | around(other, one)
 
 
 def style_counts(notes: Notes, timing: Timing) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,9 @@ _TRIAL_SONGS, _TRIAL_CHARTS_A_SONG, _LONGEST_TRIAL_ROWS = 12, 3, 2500
 _NOTICEABLE_LOSS = 0.01  # as a share of the loss
 _ENOUGH_SONGS = 5
 _SKILLS = {
-    "rhythm": "when notes come",
+    "rhythm": "hearing what to play",
+    "rows": "each beat's rhythm",
+    "accents": "chords and holds",
     "lanes": "which lanes they take",
     "holds": "how long holds last",
     "planner": "the shape of a song",

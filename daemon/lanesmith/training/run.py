@@ -34,21 +34,26 @@ from lanesmith.training.loop import held_out_losses, run_task
 from lanesmith.training.output_dir import OutputDir
 from lanesmith.training.request import FINE_TUNING_RATE, RunRequest
 from lanesmith.training.sizes import SIZES
+from lanesmith.training.tasks.accents import AccentTask
 from lanesmith.training.tasks.beats import BeatTask
 from lanesmith.training.tasks.holds import HoldTask
 from lanesmith.training.tasks.lanes import LaneTask
+from lanesmith.training.tasks.listening_task import ListeningTask
 from lanesmith.training.tasks.planner import PlannerTask
 from lanesmith.training.tasks.rhythm import RhythmTask
+from lanesmith.training.tasks.rows import RowTask
 from lanesmith.training.tasks.task import Task
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import replace_file
 
 # Each part's task and its share of the time.
 TASKS: dict[str, tuple[type[Task], float]] = {
-    "rhythm": (RhythmTask, 0.55),
-    "lanes": (LaneTask, 0.3),
+    "rhythm": (RhythmTask, 0.35),
+    "rows": (RowTask, 0.1),
+    "accents": (AccentTask, 0.15),
+    "lanes": (LaneTask, 0.27),
     "holds": (HoldTask, 0.06),
-    "planner": (PlannerTask, 0.09),
+    "planner": (PlannerTask, 0.07),
     "beats": (BeatTask, 0.1),
 }
 _LISTENING = ("rhythm", "planner")
@@ -56,6 +61,10 @@ _NEEDS = {"lanes": "a mania chart", "holds": "a mania chart with long notes"}
 _PATIENCE = timedelta(days=7)  # the other processes wait while one prepares the library
 _NEWS_SECONDS = 60
 _FEWEST_SONGS_HEARD = 600
+
+
+def _reads_rhythm(part: str) -> bool:
+    return issubclass(TASKS[part][0], ListeningTask)
 
 
 def _staged(progress: Progress, stage: str) -> Progress:
@@ -97,8 +106,8 @@ class Run:
         kept, begun = part_file(output_dir.folder, part), part_file(output_dir.work, part)
         if part in self.parts:
             return begun
-        # Another process may be training the rhythm stream that this Planner is meant for.
-        is_wanted = part == "rhythm" and "planner" in self.parts
+        # Another process may be training the rhythm part that these parts are meant for.
+        is_wanted = part == "rhythm" and any(map(_reads_rhythm, self.parts))
         if is_wanted and begun.exists() and not output_dir.has_own(part):
             return begun
         return kept if kept.exists() else self.request.reference_file(part)
@@ -111,8 +120,7 @@ class Run:
                 "of a kind, as one is held out to measure the result"
             )
         for part in list(self.parts):
-            # The Planner draws the same charts as the rhythm stream, and needs it to be built.
-            kind = TASKS["rhythm" if part == "planner" else part][0]
+            kind = TASKS[part][0]
             with torch.device("meta"):
                 if kind(kind.build(), corpus, SHIPPED).has_data(False):
                     continue
@@ -129,7 +137,7 @@ class Run:
         """None if no part that listens is trained."""
         request, asked = self.request, self.request.encoder
         if "rhythm" not in self.parts:
-            if "planner" not in self.parts:
+            if not any(map(_reads_rhythm, self.parts)):
                 return None
             return recorded_encoder(read_header(self._source("rhythm")).encoder, self.device)
         self.progress(0, "Loading the encoder")
@@ -156,8 +164,8 @@ class Run:
             config.pop("pretrained", None)
             config |= {"pretrained": self.encoder} if self.encoder else {}
         corpus = self.corpus
-        if part == "planner":
-            # The rhythm stream first runs over each song, which a short run must not wait for.
+        if _reads_rhythm(part):
+            # The rhythm part first runs over each song, which a short run must not wait for.
             corpus = corpus.with_fewer_heard(max(_FEWEST_SONGS_HEARD, int(seconds)))
         torch.manual_seed(0)
         task = kind(kind.build(**config), corpus, self._source("rhythm").parent)
@@ -171,6 +179,13 @@ class Run:
             return task, config, 1
         task.model.load_state_dict(known)
         return task, config, FINE_TUNING_RATE
+
+    def _songs_heard(self, part: str) -> set[str]:
+        """By this run and, as far as it says, by its base."""
+        heard = {entry.audio for entry in self.corpus.split(False) if entry.audio}
+        if self.request.base:
+            heard |= read_header(self.request.reference_file(part)).songs or set()
+        return heard
 
     def _train_part(self, part: str) -> None:
         request, output_dir = self.request, self.output_dir
@@ -186,7 +201,8 @@ class Run:
 
         def save() -> None:
             encoder = self.encoder if part in _LISTENING else None
-            save_weights(part_file(output_dir.work, part), task.model, config, encoder)
+            songs = self._songs_heard(part)
+            save_weights(part_file(output_dir.work, part), task.model, config, encoder, songs)
 
         def on_checkpoint(step: int, recent: Mapping[str, float]) -> None:
             nonlocal told_at
@@ -219,7 +235,7 @@ class Run:
             folder = Path(temporary)
             for part, file in files.items():
                 shutil.copyfile(file, part_file(folder, part))
-            if trials or set(_LISTENING) & set(self.parts):
+            if trials or any(part == "rhythm" or _reads_rhythm(part) for part in self.parts):
                 engine = Engine.load(folder, str(self.device))
                 self.corpus.encode(self.corpus.split(True), engine.model.encoder, progress)
             for done, part in enumerate(self.parts):

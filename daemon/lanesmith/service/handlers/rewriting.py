@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lanesmith.charting import targets
+from lanesmith.charting.goals import section_stars
 from lanesmith.charting.targets import Progress
 from lanesmith.service.handlers.destinations import KEEPS_STATUS, check_writable
 from lanesmith.service.handlers.engines import Engines, model_folder, naming
@@ -44,8 +44,7 @@ from lanesmith_protocol.making import (
 )
 
 if TYPE_CHECKING:
-    from lanesmith.charting.engine import Engine
-    from lanesmith.charting.song import Song
+    pass
 
 Ranges = Sequence[tuple[float, float]]
 
@@ -72,42 +71,6 @@ def _stroked(strokes: Sequence[Stroke], start: float, end: float) -> Ranges:
     return ranges
 
 
-def _section_stars(notes: Notes, ranges: Ranges) -> float:
-    from lanesmith.charting.rewriting import _section_level  # it loads torch
-
-    return _section_level(notes, ranges)
-
-
-def _write(
-    engine: Engine,
-    song: Song,
-    notes: Notes,
-    part: targets.Rewrite,
-    request: Rewrite,
-    seed: int,
-    progress: Progress,
-) -> list[targets.Made]:
-    """The engine spreads a curve over all that it writes, so each stroke's piece goes alone."""
-    count = request.candidates or 1
-    if not (isinstance(request, RegenerateSection) and request.strokes):
-        return engine.rewrite(song, notes, part, seed, count, progress)
-    edges = {time for stroke in request.strokes for time in (stroke.start_ms, stroke.end_ms)}
-    edges |= {time for span in part.ranges for time in span}
-    charts: list[targets.Made] = []
-    for start, end in pairwise(sorted(edges)):
-        if any(low <= start < high for low, high in part.ranges):
-            over = (
-                stroke for stroke in request.strokes if stroke.start_ms <= start < stroke.end_ms
-            )
-            curves = {**part.curves, **{str(stroke.channel): stroke.points for stroke in over}}
-            piece = replace(part, ranges=[(start, end)], curves=curves)
-            charts = [
-                engine.rewrite(song, before, piece, seed + take, 1, progress)[0]
-                for take, before in enumerate([made.notes for made in charts] or [notes] * count)
-            ]
-    return charts
-
-
 def _carried(chart: OpenChart, part: targets.Rewrite, notes: Notes) -> Carried:
     """The chart's hit sounds on its new notes. Kept lanes and locked notes take no others."""
     locked = set(part.locked)
@@ -129,11 +92,14 @@ class Rewriting:
         check_keys(chart.beatmap)
         check_lanes(chart.beatmap, request.lanes or ())
         start, end = _within_song(chart, request.start_ms, request.end_ms)
-        curves = {str(channel): sorted(points) for channel, points in request.curves.items()}
+        strokes = [
+            *(targets.Stroke(name, start, end, points) for name, points in request.curves.items()),
+            *(targets.Stroke(s.channel, s.start_ms, s.end_ms, s.points) for s in request.strokes),
+        ]
         ranges = _stroked(request.strokes, start, end) if request.strokes else [(start, end)]
         if not ranges:
             raise InputError(f"{chart.path}: none of the strokes lies within that range")
-        part = targets.Rewrite(ranges, request.lanes, harder=request.harder, curves=curves)
+        part = targets.Rewrite(ranges, request.lanes, harder=request.harder, strokes=strokes)
         label = f"Regenerate {format_time(int(max(start, 0)))} of {chart.label}"
         return self._rewrite(request, chart, part, label, progress)
 
@@ -178,7 +144,9 @@ class Rewriting:
             part, ranges=ranges, locked=request.locked, stars=request.stars, style=style, fade=fade
         )
         with naming(chart.path):
-            charts = _write(engine, heard, chart.notes, part, request, seed, progress)
+            charts = engine.rewrite(
+                heard, chart.notes, part, seed, request.candidates or 1, progress
+            )
         first = charts[0]
         result = Rewritten(
             path=None,
@@ -186,7 +154,7 @@ class Rewriting:
             seed=seed,
             remarks=[*chart.remarks, *alignment_remarks(heard.grid), *first.remarks],
             ranges=list(ranges),
-            section_stars=_section_stars(chart.notes, ranges),
+            section_stars=section_stars(chart.notes, ranges),
         )
         if request.candidates:
             candidates = [
@@ -194,7 +162,7 @@ class Rewriting:
                     notes=made.notes.triples,
                     sounds=_carried(chart, part, made.notes).sounds,
                     stars=made.stars,
-                    section_stars=_section_stars(made.notes, ranges),
+                    section_stars=section_stars(made.notes, ranges),
                     style=made.style,
                     remarks=list(made.remarks),
                 )

@@ -12,9 +12,9 @@ _BAND = np.arange(BANDS)
 
 
 def varied_spectrum(
-    spectrum: np.ndarray, times: np.ndarray, rng: np.random.Generator
+    spectrum: np.ndarray, times: np.ndarray, fade: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """The spectrum at these times, with another lag, pitch, EQ and contrast, and parts hidden."""
+    """The spectrum at these times, with another lag, pitch, EQ and contrast, and bands hidden."""
     values = sample_at(spectrum, times + rng.normal(0, 3))
     values = values[..., (_BAND + rng.integers(-4, 5)).clip(0, BANDS - 1)]
     equaliser = np.interp(_BAND, np.linspace(0, BANDS, 7), rng.normal(0, 9, 7)) + rng.normal(0, 5)
@@ -29,16 +29,15 @@ def varied_spectrum(
         values = np.maximum(
             values, elsewhere[..., np.roll(_BAND, rng.integers(-3, 4))] - rng.uniform(20, 50)
         )
-    for start in rng.integers(len(values), size=rng.integers(3)):
-        hidden = values[start : start + rng.integers(6, 36)]
-        hidden[:] = hidden.mean(0)
-    return values.astype(np.float32)
+    return (values - fade[:, None, None] * rng.uniform(0, 60)).clip(0).astype(np.float32)
 
 
-def varied_audio(frames: Frames, times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Any encoder's frames at these times. A pretrained one's have no bands to shift."""
+def varied_audio(
+    frames: Frames, times: np.ndarray, fade: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Any encoder's frames at these times. A pretrained one's have no bands to shift or fade."""
     (rng,) = rng.spawn(1)  # so that models with different encoders are given the same charts
     if frames.values.ndim == 3:
-        return varied_spectrum(frames.values, times, rng)
+        return varied_spectrum(frames.values, times, fade, rng)
     values = frames.at(times + rng.normal(0, 3))
     return values + 0.2 * STEPS_PER_SPREAD * rng.standard_normal(values.shape[1:], np.float32)

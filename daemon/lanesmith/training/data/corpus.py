@@ -20,7 +20,7 @@ from lanesmith.representation.plan import Origin
 from lanesmith.training.data.dedupe import join_songs, originals
 from lanesmith.training.data.examples import Entry, Example
 from lanesmith.training.data.library import check_room, read_library
-from lanesmith.training.data.preparing import digest, save_array, spectrum_file
+from lanesmith.training.data.preparing import digest, save_array, spectrum_file, tracks_file
 from lanesmith_osu.errors import InputError
 
 _HELD_OUT_ONE_IN = 25
@@ -119,6 +119,9 @@ class Corpus:
 
     def spectrum(self, audio: str) -> np.ndarray:
         return self.frames(audio, None).values
+
+    def tracks(self, audio: str) -> np.ndarray:
+        return np.asarray(np.load(tracks_file(self.cache, audio), mmap_mode="r"))
 
     def _frames_file(self, audio: str, encoder: EncoderRecord) -> Path:
         return spectrum_file(self.cache / encoder["fingerprint"] if encoder else self.cache, audio)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -59,19 +58,13 @@ class Example:
             grid = BeatGrid.over(Timing(reds), float(saved["length_ms"]))
             return cls(entry, grid, Rows(saved["tick"], saved["cells"]), saved["plan"])
 
-    @cached_property
-    def description(self) -> np.ndarray:
-        return describe_chart(self.entry.keys, self.entry.stars, Origin(self.entry.origin))
+    def description(self, rng: np.random.Generator) -> np.ndarray:
+        # Exact stars would tell a network which chart this is.
+        stars = self.entry.stars * rng.lognormal(0, 0.04)
+        return describe_chart(self.entry.keys, stars, Origin(self.entry.origin))
 
-    def noisy_conditions(self, rng: np.random.Generator, hidden: float = 0.1) -> np.ndarray:
-        """The Noter's conditions, with the plan blurred or, at the chance `hidden`, left out."""
-        return blurred_conditions(self.description, self.plan, rng, hidden)
-
-
-def blurred_conditions(
-    description: np.ndarray, plan: np.ndarray, rng: np.random.Generator, hidden: float
-) -> np.ndarray:
-    # An exact plan gives the answer away, and the Planner's will not be exact.
-    doubt = rng.uniform(0.1, 0.9)
-    noisy = normalise(plan) + doubt * rng.standard_normal(plan.shape, np.float32)
-    return conditions(description, noisy, None if rng.random() < hidden else doubt)
+    def noisy_conditions(self, rng: np.random.Generator) -> np.ndarray:
+        # An exact plan gives the answer away, and the Planner's will not be exact.
+        doubt = rng.uniform(0.15, 1)
+        noise = doubt * rng.standard_normal(self.plan.shape, np.float32)
+        return conditions(self.description(rng), normalise(self.plan) + noise, doubt)

@@ -21,7 +21,13 @@ import torch
 from lanesmith.charting.targets import Progress
 from lanesmith.training.data.dedupe import Fingerprint
 from lanesmith.training.data.examples import Entry
-from lanesmith.training.data.preparing import PreparedSet, digest, prepare_set, spectrum_file
+from lanesmith.training.data.preparing import (
+    PreparedSet,
+    digest,
+    prepare_set,
+    spectrum_file,
+    tracks_file,
+)
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import explained, names_in, replace_file
 
@@ -120,7 +126,9 @@ def read_library(songs: Path, cache: Path, progress: Progress) -> dict[Path, Pre
     def is_whole(prepared: PreparedSet) -> bool:
         files = [entry.file for _, entries in prepared.charts for entry in entries]
         needed = {file.rpartition("/")[2] for file in files}
-        return present >= needed | {spectrum_file(cache, name).name for name in prepared.audio}
+        for file in (spectrum_file, tracks_file):
+            needed |= {file(cache, name).name for name in prepared.audio}
+        return present >= needed
 
     sets, unprepared = {}, {}
     for number, (folder, name) in enumerate(find_sets(songs), 1):

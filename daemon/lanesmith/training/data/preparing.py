@@ -21,6 +21,7 @@ from lanesmith.representation.rows import Rows
 from lanesmith.representation.style_axes import measure_style
 from lanesmith.training.data.dedupe import RATE_EDITS, Fingerprint, originals
 from lanesmith.training.data.examples import Entry, Example
+from lanesmith.training.data.tracks import measure_tracks
 from lanesmith.training.data.variants import variants
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
@@ -64,6 +65,10 @@ def spectrum_file(cache: Path, audio: str) -> Path:
     return cache / "audio" / f"{audio}.npy"
 
 
+def tracks_file(cache: Path, audio: str) -> Path:
+    return cache / "audio" / f"{audio}-tracks.npy"
+
+
 def save_array(path: Path, array: np.ndarray) -> None:
     buffer = io.BytesIO()
     np.save(buffer, array)
@@ -81,13 +86,15 @@ def _cache_audio(path: Path, cache: Path) -> str | None:
     try:
         with explained(path, "read"), path.open("rb") as file:
             name = hashlib.file_digest(file, "sha1").hexdigest()
-        if spectrum_file(cache, name).exists():
+        if spectrum_file(cache, name).exists() and tracks_file(cache, name).exists():
             return name
         if check_audio(path) * 1000 > _LONGEST_MS:
             return None
-        spectrum = spectrogram(decode(path))
+        samples = decode(path)
     except InputError:
         return None
+    spectrum = spectrogram(samples)
+    save_array(tracks_file(cache, name), measure_tracks(samples, spectrum))
     save_array(spectrum_file(cache, name), spectrum)
     return name
 

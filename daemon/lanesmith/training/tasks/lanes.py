@@ -1,104 +1,81 @@
-"""Training the lane stream."""
+"""Training the choice of lanes."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from lanesmith.noter.lanes import (
-    BEFORE,
-    WINDOW,
-    LaneModel,
-    RowWindows,
-    habit_patches,
-    patterns,
-    row_windows,
-)
-from lanesmith.representation.plan import Origin
-from lanesmith.training.data.corpus import Corpus, Draw
-from lanesmith.training.data.examples import Entry
-from lanesmith.training.tasks.masks import visible_neighbours
+from lanesmith.noter.lanes import LaneModel, RowWindows, habit_patches, lane_tokens, row_windows
+from lanesmith.noter.passes import joined, seen_in_turn
+from lanesmith.noter.sampling import Sampling
+from lanesmith.representation.rows import cell_counts
+from lanesmith.training.data.corpus import Corpus
+from lanesmith.training.data.listening import SongFeatures
+from lanesmith.training.tasks.draws import keyboard_draw
+from lanesmith.training.tasks.masks import random_order
 from lanesmith.training.tasks.task import Task
 
-KEY_SHARES = {4: 0.62, 5: 0.04, 6: 0.05, 7: 0.2, 8: 0.04, 9: 0.05}
-# How much each game's charts can teach about hands on a keyboard.
-KEYBOARD_WEIGHT = {
-    Origin.MANIA: 2.5,
-    Origin.KEYBOARD: 1.6,
-    Origin.ROBEATS: 1.4,
-    Origin.BMS: 0.35,
-    Origin.STEPMANIA: 0.25,
-    Origin.OTHER_MODE: 0,
-}
-_CHARTS, _ROWS_PER_CHART, _PATCHES = 24, 40, 160
+_GROUPS, _CHARTS_PER_GROUP, _ROWS_PER_CHART, _PATCHES = 3, 5, 64, 160
 
 
-def keyboard_weight(entry: Entry) -> float:
-    # Longer charts have more to teach, but easy charts are short and must not be drowned out.
-    length = min(entry.rows, 2000) ** 0.5
-    return KEYBOARD_WEIGHT[Origin(entry.origin)] * length * (0.5 if entry.derived else 1)
+class _Rows(NamedTuple):
+    windows: RowWindows
+    answer: Any  # rows: the token
+    patches: Any  # charts, _PATCHES, features
+    with_habits: Any  # charts
+
+
+class _Group(NamedTuple):
+    keys: int
+    rows: _Rows
+    state: Tensor
 
 
 class LaneTask(Task):
     build = LaneModel
-    weight_decay = 0.03
+    weight_decay = 0.05
 
     def __init__(self, model: LaneModel, corpus: Corpus, folder: Path) -> None:
         super().__init__(model, corpus, folder)
-        self.draws = [
-            Draw(corpus, corpus.split(held_out), keyboard_weight, KEY_SHARES)
-            for held_out in (False, True)
-        ]
-        self._waiting: dict[int, list[Any]] = {}
+        self.draws = [keyboard_draw(corpus, held_out) for held_out in (False, True)]
+        self.songs = SongFeatures(corpus)
+        self._waiting: dict[int, list[tuple[_Rows, np.ndarray]]] = {}
 
     def has_data(self, held_out: bool) -> bool:
         return bool(self.draws[held_out])
 
-    def _chart(self, rng: np.random.Generator, held_out: bool) -> tuple[int, list[Tensor]]:
+    def _chart(self, rng: np.random.Generator, held_out: bool) -> tuple[int, _Rows, np.ndarray]:
         example = self.draws[held_out](rng)
-        rows = example.rows.mirrored() if rng.random() < 0.5 else example.rows
-        chosen = rng.integers(len(rows), size=_ROWS_PER_CHART)
-        counts, conditions = np.c_[rows.size, rows.holds], example.noisy_conditions(rng)
-        fixed, index = row_windows(rows.tick, counts, example.grid, conditions, chosen)
-        pressed = rows.pressed[index]
-        visible = visible_neighbours(WINDOW, len(chosen), rng) & (index >= 0)
-        arrays = (
-            (2 * pressed.astype(np.float32) - 1) * visible[..., None],
-            pressed[:, BEFORE] @ (1 << np.arange(rows.keys)),
-            habit_patches(rows, example.grid, _PATCHES, rng)[None],
-            np.array([rng.random() < 0.4]),
-        )
-        return rows.keys, [*fixed, *map(torch.from_numpy, arrays)]
+        rows, chart = example.rows, self.songs.inputs(example, rng)
+        if rng.random() < 0.5:  # the tune is turned upside down with it
+            rows, chart = rows.mirrored(), replace(chart, pitch=chart.pitch * [-1, 1])
+        order, chosen = random_order(len(rows), Sampling.lane_stride, _ROWS_PER_CHART, rng)
+        windows = row_windows(chart, rows.tick, cell_counts(rows.cells), order, chosen)
+        tokens, patches = lane_tokens(rows.pressed), habit_patches(rows, chart.grid, _PATCHES, rng)
+        seen = seen_in_turn(windows, order, chosen)
+        return rows.keys, _Rows(seen, tokens[chosen], patches[None], rng.random(1) < 0.3), tokens
 
-    def batch(self, rng: np.random.Generator, held_out: bool) -> Any:
+    def batch(self, rng: np.random.Generator, held_out: bool) -> list[_Group]:
         """Groups of charts of one key count. Charts wait until their group is worth a pass."""
-        waiting, groups = {} if held_out else self._waiting, list[tuple[int, list[Any]]]()
-        while len(groups) < 3:
-            keys, chart = self._chart(rng, held_out)
-            waiting.setdefault(keys, []).append(chart)
-            if len(waiting[keys]) == _CHARTS // 3:
-                groups.append((keys, waiting.pop(keys)))
-        return [
-            [
-                torch.cat(part)
-                for part in zip(*(c for k, g in groups if k == keys for c in g), strict=True)
-            ]
-            for keys in sorted({keys for keys, _ in groups})
-        ]
+        waiting, ready = {} if held_out else self._waiting, dict[int, list[Any]]()
+        while sum(map(len, ready.values())) < _GROUPS * _CHARTS_PER_GROUP:
+            keys, rows, tokens = self._chart(rng, held_out)
+            waiting.setdefault(keys, []).append((rows, tokens))
+            if len(waiting[keys]) == _CHARTS_PER_GROUP:
+                ready.setdefault(keys, []).extend(waiting.pop(keys))
+        return [_Group(keys, *joined(charts)) for keys, charts in ready.items()]
 
-    def forward(self, batch: Any) -> dict[str, Tensor]:
+    def forward(self, batch: list[_Group]) -> dict[str, Tensor]:
         losses = []
-        for row, window, signs, answer, patches, with_habits in batch:
-            choices = torch.tensor(patterns(signs.shape[-1]), dtype=row.dtype, device=row.device)
-            habits = self.model.habits(patches) * with_habits[:, None]
+        for keys, rows, state in batch:
+            habits = self.model.habits(rows.patches) * rows.with_habits[:, None]
             habits = habits.repeat_interleave(_ROWS_PER_CHART, 0)
-            logits = self.model(RowWindows(row, window), signs, habits, choices)
-            size = choices.sum(1)
-            logits = logits.masked_fill(size != size[answer, None], -1e4)
-            losses.append(F.cross_entropy(logits, answer, reduction="none"))
+            logits = self.model(rows.windows, state, habits, keys)
+            losses.append(F.cross_entropy(logits, rows.answer, reduction="none"))
         return {"pattern": torch.cat(losses).mean()}

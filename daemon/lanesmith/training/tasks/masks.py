@@ -1,17 +1,19 @@
-"""Which neighbours a masked token may see in training: the states that sampling goes through."""
+"""The states that sampling goes through, for a network to be trained in."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from lanesmith.noter.passes import decoding_order
 
-def visible_neighbours(offsets: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """`count` masks over the neighbours at these offsets."""
-    stride = rng.choice([8, 16, 32, 64], (count, 1), p=[0.1, 0.25, 0.45, 0.2])
-    phase = rng.integers(stride)
-    strided = (offsets + phase) % stride < phase
-    # Refilling a short run: all is known but the rest of that run.
-    refill = (offsets < 0) | (offsets >= rng.geometric(0.25, (count, 1)))
-    scattered = rng.random((count, len(offsets))) < rng.random((count, 1))
-    kind = rng.random((count, 1))
-    return np.where(kind < 0.78, strided, np.where(kind < 0.95, refill, scattered)) & (offsets != 0)
+
+def random_order(
+    tokens: int, stride: int, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A `decoding_order`, of a whole chart or of some passages, and `count` masked tokens."""
+    masked = np.ones(tokens, bool)
+    if rng.random() < 0.25:
+        length = rng.integers(2, stride // 2)
+        masked = (np.arange(tokens) + rng.integers(length)) % (length * rng.integers(2, 6)) < length
+    order = decoding_order(masked, round(stride * rng.uniform(0.4, 1.5)))
+    return order, np.sort(rng.choice(np.flatnonzero(masked), count))

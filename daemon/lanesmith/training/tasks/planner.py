@@ -1,99 +1,93 @@
-"""Training the Planner, on what the trained rhythm stream hears."""
+"""Training the Planner, on what the trained rhythm part hears."""
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from lanesmith.charting.song import MUSIC_FEATURES, as_if_unheard, understand
-from lanesmith.charting.targets import Progress
-from lanesmith.networks.device import best_device
-from lanesmith.networks.model_folder import part_file
-from lanesmith.networks.weights import load_weights
-from lanesmith.noter.rhythm import RhythmModel
 from lanesmith.planner.model import Planner, describe_request, signal_and_noise
+from lanesmith.planner.music import REFERENCE_STARS, SKETCHED, Music, describe_music, no_music
 from lanesmith.representation.plan import CHANNELS, INVERSE, SHORT_LN, SIZE, Origin, normalise
-from lanesmith.training.data.corpus import Corpus, Draw
 from lanesmith.training.data.examples import Example
 from lanesmith.training.tasks.calibration import calibrate
-from lanesmith.training.tasks.lanes import KEY_SHARES, keyboard_weight
-from lanesmith.training.tasks.rhythm import listening_draw
-from lanesmith.training.tasks.task import Task
+from lanesmith.training.tasks.listening_task import ListeningTask
+from lanesmith.training.tasks.task import stacked
 
-_BARS, _WITH_AUDIO, _WITHOUT = 96, 10, 6
-_SONGS_IN_MEMORY = 20_000
+_BARS, _HEARD, _SILENT = 112, 9, 5
+_NEW_SONG_ERROR = np.array([0.3, 0.5, 0.6, 0.3])  # for each of SKETCHED, in its spreads
 
 
-class PlannerTask(Task):
-    build = partial(Planner, MUSIC_FEATURES)
+class _Plans(NamedTuple):
+    """Each field but `music` is bars by features; a batch has one more axis in front."""
+
+    plan: Any
+    noise: Any
+    level: Any
+    request: Any
+    weight: Any
+    music: Music
+
+
+def _sketch_errors(bars: int, rng: np.random.Generator) -> np.ndarray:
+    """Like the rhythm part's on new songs. On learned ones, the Planner would trust it too much."""
+    by_bar, by_passage = rng.standard_normal((2, bars, len(SKETCHED)))
+    passage = np.cumsum(rng.random(bars) < 0.15).clip(max=bars - 1)
+    error = (by_bar + by_passage[passage]) * _NEW_SONG_ERROR * rng.uniform(0.3, 1.1)
+    return np.tile(error, len(REFERENCE_STARS))
+
+
+class PlannerTask(ListeningTask):
+    build = Planner
     weight_decay = 0.1
-
-    def __init__(self, model: Planner, corpus: Corpus, folder: Path) -> None:
-        super().__init__(model, corpus, folder)
-        rhythm = load_weights(part_file(folder, "rhythm"), RhythmModel).to(best_device())
-        self.heard = [listening_draw(corpus, held_out) for held_out in (False, True)]
-        self.silent = [
-            Draw(corpus, corpus.split(held_out), keyboard_weight, {**KEY_SHARES, 4: 0.35})
-            for held_out in (False, True)
-        ]
-        with_grid = {entry.grid: entry for entry in corpus.entries}
-
-        @lru_cache(_SONGS_IN_MEMORY)
-        def music(grid: str) -> np.ndarray:
-            entry = with_grid[grid]
-            spectrum = corpus.spectrum(entry.audio or "")
-            frames = corpus.frames(entry.audio or "", rhythm.pretrained)
-            return understand(rhythm, spectrum, corpus.example(entry.file).grid, frames).music
-
-        self.music = music
 
     def begin_anew(self) -> None:
         self.model.calibration.copy_(torch.from_numpy(calibrate(self.corpus.entries)))
 
-    def prepare(self, progress: Progress) -> None:
-        grids = {entry.grid for entry in self.heard[False].entries}
-        for done, grid in enumerate(grids):
-            progress(done / len(grids), f"listening to song {done + 1:,} of {len(grids):,}")
-            self.music(grid)
+    def _music(self, example: Example, rng: np.random.Generator) -> Music:
+        entry, grid = example.entry, example.grid
+        if not entry.audio:
+            return no_music(grid.bars)
+        bars, (sounds, _) = self.rhythm.survey(entry), self.songs.sounds_and_pitch(entry.grid)
+        if entry.song in self.corpus.held_out:
+            return describe_music(bars, sounds, grid)
+        bars = bars._replace(sketch=bars.sketch + _sketch_errors(grid.bars, rng))
+        music = describe_music(bars, sounds, grid)
+        shape = music.features.shape
+        noise = rng.normal(0, 0.1, shape) + rng.normal(0, 0.15, shape[1])
+        return music._replace(features=(music.features + noise).astype(np.float32))
 
-    def has_data(self, held_out: bool) -> bool:
-        return bool(self.heard[held_out])
-
-    def _chart(self, example: Example, heard: bool, rng: np.random.Generator) -> list[np.ndarray]:
+    def _chart(self, example: Example, rng: np.random.Generator) -> _Plans:
         entry, bars = example.entry, example.grid.bars
         crop = (rng.integers(max(1, bars - _BARS + 1)) + np.arange(_BARS)) % bars
-        music = np.zeros((_BARS, MUSIC_FEATURES))
-        if heard:
-            music = self.music(entry.grid)[crop]
-            if entry.song not in self.corpus.held_out:
-                music = as_if_unheard(music, rng)
         asked = rng.random()
         style = {axis: share for axis, share in entry.style.items() if rng.random() < asked}
+        if rng.random() < 0.7:  # generating always asks for a share of holds
+            style["ln"] = entry.style["ln"]
         weight = np.ones((_BARS, len(CHANNELS))) * (np.arange(_BARS) < bars)[:, None]
         weight[:, [INVERSE, SHORT_LN]] *= 1 if entry.style["ln"] > 0.01 else 0.2
         weight[:, SIZE:] *= entry.origin != Origin.OTHER_MODE
         level = np.full(weight.shape, min(1, rng.uniform(0.03, 1.25)))
         if rng.random() < 0.25:
             level[np.abs(np.arange(_BARS) - rng.uniform(0, _BARS)) > rng.uniform(1, 24)] = 0
-        if rng.random() < 0.12:
+        if rng.random() < 0.15:
             level[:, rng.random(len(CHANNELS)) < 0.25] = 0
-        request = np.tile(describe_request(example.description, style), (_BARS, 1))
-        noise = rng.standard_normal(weight.shape)
-        return [normalise(example.plan[crop]), noise, level, music, request, weight * (level > 0)]
+        request = np.tile(describe_request(example.description(rng), style), (_BARS, 1))
+        # A short song comes round again. Its copy must not give the answer away.
+        noise = rng.standard_normal((bars, len(CHANNELS)))[crop]
+        level = level[np.arange(_BARS) % bars]
+        arrays = normalise(example.plan[crop]), noise, level, request, weight * (level > 0)
+        music = self._music(example, rng).window(crop)
+        return _Plans._make([*(array.astype(np.float32) for array in arrays), music])
 
-    def batch(self, rng: np.random.Generator, held_out: bool) -> Any:
-        draws = [(self.heard, True)] * _WITH_AUDIO + [(self.silent, False)] * _WITHOUT
-        charts = [self._chart(d[held_out](rng), heard, rng) for d, heard in draws if d[held_out]]
-        return [torch.from_numpy(np.stack(part)).float() for part in zip(*charts, strict=True)]
+    def batch(self, rng: np.random.Generator, held_out: bool) -> _Plans:
+        return stacked([self._chart(e, rng) for e in self.examples(_HEARD, _SILENT, rng, held_out)])
 
-    def forward(self, batch: Any) -> dict[str, Tensor]:
-        plan, noise, level, music, request, weight = batch
-        kept, added = signal_and_noise(level)
-        velocity = self.model(kept * plan + added * noise, level, music, request)
-        error = (velocity - (added * plan - kept * noise)).square()
-        return {"velocity": (error * weight).sum() / weight.sum().clamp(min=1)}
+    def forward(self, batch: _Plans) -> dict[str, Tensor]:
+        kept, added = signal_and_noise(batch.level)
+        noisy = kept * batch.plan + added * batch.noise
+        velocity = self.model(noisy, batch.level, batch.music, batch.request)
+        error = (velocity - (added * batch.plan - kept * batch.noise)).square()
+        return {"velocity": (error * batch.weight).sum() / batch.weight.sum().clamp(min=1)}

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from lanesmith.charting.targets import Progress
 from lanesmith.training.data.corpus import Corpus
+
+Fields = TypeVar("Fields", bound=tuple)
+
+
+def stacked(items: Sequence[Fields], join: Callable[..., np.ndarray] = np.stack) -> Fields:
+    """Named tuples of arrays, however nested, as one of tensors."""
+    columns = [
+        stacked(column, join) if isinstance(column[0], tuple) else torch.from_numpy(join(column))
+        for column in zip(*items, strict=True)
+    ]
+    return type(items[0])(*columns)
 
 
 class Task(nn.Module):

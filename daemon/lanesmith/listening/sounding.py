@@ -1,0 +1,33 @@
+"""Where something sounds that a note could stand for."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lanesmith.listening.features import sample_at
+from lanesmith.listening.spectrogram import BANDS, RANGE_DB
+
+_SILENT_LEVEL = 95  # the loudest band, 50 dB under the song's loud passages
+_REGISTERS, _FLOOR_LEVEL = 10, 60
+# Some register rises by this much at 98 or 99% of mappers' rows.
+_LEAST_RISE_DB, _LEAST_SHARE_OF_NEARBY, _NEARBY_FRAMES = 0.5, 0.08, 30
+_POWER = (10 ** (np.arange(256).clip(_FLOOR_LEVEL) * RANGE_DB / 255 / 10)).astype(np.float32)
+
+
+def is_audible(spectrum: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each of the ticks' times: whether it is not in silence."""
+    loudest = sample_at(spectrum[:, 0].max(1), times)
+    # An attack peaks a little after its tick.
+    return np.maximum(loudest, np.r_[loudest[2:], 0, 0]) > _SILENT_LEVEL
+
+
+def has_attack(spectrum: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each time: whether any sound sets in, however faint, rather than all ringing out."""
+    level = np.pad(spectrum[:, 0], ((3, 1), (0, 0)))
+    registers = np.eye(_REGISTERS, dtype=np.float32).repeat(BANDS // _REGISTERS, 0)
+    decibels = 10 * np.log10(_POWER[level] @ registers)
+    peaks = np.maximum(decibels[1:], decibels[:-1])
+    rise = (peaks[3:] - peaks[:-3]).max(1)
+    nearby = sliding_window_view(np.pad(rise, _NEARBY_FRAMES), 2 * _NEARBY_FRAMES + 1).max(1)
+    return sample_at(rise - (_LEAST_SHARE_OF_NEARBY * nearby).clip(_LEAST_RISE_DB), times) > 0

@@ -1,0 +1,98 @@
+"""Filling masked beats with rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lanesmith.noter.inputs import ROW
+from lanesmith.noter.masked_chart import MaskedChart
+from lanesmith.noter.passes import Passes, decoding_order
+from lanesmith.noter.rows import SLOTS, BeatWindows, RowModel, beat_tokens, beat_windows, slots_of
+from lanesmith.noter.sampling import Sampling
+from lanesmith.noter.steering import Draws, Steering
+from lanesmith.representation.style_axes import is_delay
+from lanesmith_osu.grid import TICKS_PER_BEAT
+
+_OUT_OF_BOUNDS = 500.0  # logits against each row that a figure may not have, or lacks
+_GAPS = np.arange(TICKS_PER_BEAT + 1)
+
+
+class _Beats(NamedTuple):
+    windows: BeatWindows
+    draws: Draws
+    preference: Any  # beats, figures
+    delays: Any  # beats, figures
+    free: Any  # beats: the slots that may be filled, as bits
+    forced: Any  # beats: a token with the rows that it has anyway
+
+
+def _gap_counts(figures: np.ndarray) -> np.ndarray:
+    """Lengths in ticks by figures: how many such gaps each has, if a row follows on the beat."""
+    figure, slot = np.nonzero(np.c_[figures, np.ones(len(figures))])
+    inside, counts = np.diff(figure) == 0, np.zeros((len(_GAPS), len(figures)), np.float32)
+    np.add.at(counts, (np.diff(np.r_[SLOTS, TICKS_PER_BEAT][slot])[inside], figure[1:][inside]), 1)
+    return counts
+
+
+def _leanings(chart: MaskedChart, beats: np.ndarray, sampling: Sampling) -> np.ndarray:
+    """Beats by SLOTS: logits for a row, from what is heard and from how hard the bar should be."""
+    inputs, ticks = chart.inputs, beats[:, None] * TICKS_PER_BEAT + SLOTS
+    gain = sampling.row_push * np.where(chart.has_set_chords, sampling.rows_alone, 1)
+    push = (gain * chart.push)[inputs.bar_of(ticks)]
+    if not inputs.has_audio:
+        return push
+    own = inputs.scores[ticks, ROW].clip(-12, 8)
+    # A row that not even a hard chart would have is filler.
+    in_hard_chart = -np.logaddexp(0, -np.maximum(own, chart.hard_rows[ticks]))
+    bias = sampling.row_bias + sampling.row_slope * 2 * min(inputs.conditions[0, 0], 1)
+    return push + bias + sampling.row_hearing * (own + sampling.agreement * in_hard_chart)
+
+
+def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
+    """Sets `has_row`."""
+    for chart in charts:
+        chart.has_row |= chart.bounds.required & chart.free.any(1)
+    frees = [chart.bounds.open & chart.free.any(1) & ~chart.has_row for chart in charts]
+    charts = [chart for chart, free in zip(charts, frees, strict=True) if free.any()]
+    if not charts:
+        return
+    device, figures = model.figures.device, model.figures.cpu().numpy()
+    steering = Steering(
+        [chart.shares for chart in charts],
+        ["delay"],
+        device,
+        1 + sampling.row_hearing * (1 + sampling.agreement),
+    )
+    gaps, windows, orders = _gap_counts(figures), [], []
+    tokens = [beat_tokens(chart.has_row) for chart in charts]
+    for number, (chart, free) in enumerate(zip(charts, filter(np.any, frees), strict=True)):
+        grid, masked = chart.inputs.grid, chart.masked.reshape(-1, TICKS_PER_BEAT).max(1)
+        orders.append(decoding_order(masked, sampling.beat_stride))
+        beats = np.flatnonzero(masked)
+        bar, start = grid.bar_of_beat[beats], grid.start[beats]
+        allowed, forced = beat_tokens(free)[beats], tokens[number][beats]
+        wrong = (~slots_of(allowed | forced) * 1.0 - slots_of(forced)) @ figures.T
+        gap_ms = grid.length[beats, None] * _GAPS / TICKS_PER_BEAT
+        breaches = sampling.breach * chart.penalties.gap(start, gap_ms) @ gaps
+        windows.append(
+            _Beats(
+                beat_windows(chart.inputs, orders[-1], beats),
+                steering.draws(number, beats, bar, chart.rng),
+                _leanings(chart, beats, sampling) @ figures.T - breaches - _OUT_OF_BOUNDS * wrong,
+                is_delay(gap_ms, grid.timing.beat_length_at(start)[:, None]) @ gaps,
+                allowed,
+                forced,
+            )
+        )
+    passes = Passes(windows, tokens, orders, device, sampling.pointers)
+    codes, rows = model.figure_tokens(), model.figures.sum(1, keepdim=True)
+    for part in passes:
+        logits = (model(part.windows, passes.state) + part.preference) / sampling.row_temperature
+        figure = steering.choose(logits, part.draws, part.delays[..., None], rows, adds=True)
+        passes.state[part.draws.own] = codes[figure] & part.free | part.forced
+    steering.remember()
+    for chart, chosen in zip(charts, passes.tokens(), strict=True):
+        chart.has_row.reshape(-1, TICKS_PER_BEAT)[:, SLOTS] = slots_of(chosen)
