@@ -6,7 +6,7 @@ if not exist "%~dp0..\run.py" goto not_extracted
 
 call :find_python
 if defined PYTHON goto set_up
-echo Lanesmith needs Python. Installing it for this user only...
+echo Lanesmith needs a Python from 3.11 to 3.14. Installing one for this user only...
 winget install --exact --id Python.Python.3.13 --source winget --scope user --architecture x64 --accept-package-agreements --accept-source-agreements --override "/passive InstallAllUsers=0 Include_launcher=0 PrependPath=0"
 call :find_python
 if defined PYTHON goto set_up
@@ -28,13 +28,12 @@ exit /b 1
 
 :find_python
 set "PYTHON="
-for %%V in (3.13 3.12 3.11 3) do if not defined PYTHON call :try py -%%V
+for %%V in (3.13 3.12 3.11 3.14) do if not defined PYTHON call :try py -%%V
 if not defined PYTHON call :try python
 for %%V in (313 312 311 314) do if not defined PYTHON call :try "%LOCALAPPDATA%\Programs\Python\Python%%V\python.exe"
 exit /b 0
 
 :try
-rem torch needs 64 bits. The Store's Python hides what it writes to AppData and the registry.
-%* -c "import sys; sys.exit(0 if sys.version_info[:2] >= (3, 11) and 'AMD64' in sys.version and 'WindowsApps' not in sys.base_prefix else 1)" <nul >nul 2>nul
+%* -I "%~dp0lanesmith_installer\pythons.py" --to-install <nul >nul 2>nul
 if "%errorlevel%"=="0" set PYTHON=%*
 exit /b 0

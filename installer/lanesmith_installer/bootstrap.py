@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from lanesmith_installer import program_folder
 from lanesmith_installer.entries import tray_command
-from lanesmith_installer.environment import Environment, SetupError, say
+from lanesmith_installer.environment import Environment
+from lanesmith_installer.errors import SetupError, say
 from lanesmith_installer.qt_needs import has_desktop
 
 USAGE = """\
@@ -36,13 +37,6 @@ def main(checkout: Path, arguments: list[str]) -> int:
         return 130
 
 
-def private_folder() -> Path:
-    """Apart from settings and history, so that removing the program keeps those."""
-    if sys.platform == "win32":
-        return Path(os.environ["LOCALAPPDATA"]) / "Programs" / "Lanesmith"
-    return Path.home() / ".local" / "lib" / "lanesmith"
-
-
 def _run_in_checkout(checkout: Path, arguments: list[str]) -> int:
     environment = Environment(checkout / ".venv", checkout)
     environment.ensure(EXTRAS.get(arguments[0], []))
@@ -61,10 +55,9 @@ def _set_up(checkout: Path, arguments: list[str]) -> int:
     parser.add_argument("--no-start", action="store_true", help="don't start the tray afterwards")
     parser.add_argument("--remove", action="store_true", help="remove it; maps and settings stay")
     options = parser.parse_args(arguments)
-    environment = Environment(private_folder(), checkout)
-    if environment.folder.exists() and not (environment.folder / "pyvenv.cfg").exists():
-        raise SetupError(f"{environment.folder}: this folder isn't Lanesmith's; move it away first")
-    _stop(environment)
+    environment = Environment(program_folder.private_folder(), checkout)
+    program_folder.refuse_foreign(environment.folder)
+    program_folder.stop_programs(environment.folder)
     if options.remove:
         return _remove(environment)
     environment.install(["tray"])
@@ -77,22 +70,15 @@ def _set_up(checkout: Path, arguments: list[str]) -> int:
     return 0
 
 
-def _stop(environment: Environment) -> None:
-    """Running programs would keep the old code, and on Windows lock its files."""
-    if environment.python.exists() and environment.lanesmith.exists():
-        for arguments in (["tray", "--quit"], ["stop"]):
-            subprocess.run([str(environment.lanesmith), *arguments], capture_output=True)
-
-
 def _remove(environment: Environment) -> int:
-    if not environment.folder.exists():
+    if not program_folder.is_ours(environment.folder):
         say("it isn't installed")
         return 0
     if environment.lanesmith.exists() and subprocess.call([environment.lanesmith, "uninstall"]):
         raise SetupError("its desktop entries weren't removed. Install it again, then remove it.")
     if _command_link().is_symlink() and _command_link().readlink() == environment.lanesmith:
         _command_link().unlink()
-    shutil.rmtree(environment.folder)
+    program_folder.clear(environment.folder)
     say("removed. Your maps and settings are still there")
     return 0
 

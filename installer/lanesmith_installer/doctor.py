@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lanesmith.settings import Settings, load_settings
-from lanesmith_installer import torch_builds
-from lanesmith_installer.environment import TORCH_INDEX
+from lanesmith_installer import program_folder, torch_builds
+from lanesmith_installer.environment import CPP_RUNTIME, TORCH_INDEX
 from lanesmith_installer.qt_needs import tray_obstacle
 from lanesmith_installer.torch_builds import NvidiaCard
 from lanesmith_osu import lazer, tosu
@@ -57,7 +57,7 @@ def check_torch(settings: Settings) -> Iterator[Finding]:
     try:
         import torch
     except (ImportError, OSError) as error:
-        runtime = "Install Microsoft's Visual C++ Redistributable (x64), which torch needs."
+        runtime = f"Install {CPP_RUNTIME}, which torch needs."
         fix = runtime if isinstance(error, OSError) and sys.platform == "win32" else REINSTALL
         yield Finding("Device", "problem", f"torch doesn't load: {error}", fix)
         return
@@ -68,8 +68,35 @@ def check_torch(settings: Settings) -> Iterator[Finding]:
         gpus["mps"] = "Apple GPU"
     has_cuda = torch.version.cuda is not None
     card = torch_builds.find_nvidia_card()
-    yield judge_device(torch.__version__, has_cuda, gpus, card, settings.device)
+    finding = judge_device(torch.__version__, has_cuda, gpus, card, settings.device)
+    used = settings.device or [*gpus, "cpu"][0]
+    if finding.level == "ok" and (fault := fault_on(used)):
+        fix = f"{NEW_DRIVER} " * (used == "cuda") + "Until then, set the device to the CPU."
+        text = f"{finding.text} fails a trial run: {fault}"
+        finding = Finding("Device", "problem", text, REINSTALL if used == "cpu" else fix)
+    yield finding
     yield check_models(settings)
+
+
+def fault_on(kind: str) -> str | None:
+    """Runs the models' kinds of layer. torch lists a GPU even if it has no code for that one."""
+    import torch
+    from torch.nn import functional
+
+    from lanesmith.networks.device import inference
+
+    def layers(signal: torch.Tensor) -> torch.Tensor:
+        heard = functional.conv1d(signal, signal[0, :, :, None] / 8)
+        mixed = functional.linear(heard, signal[0] / 8)[None]
+        return functional.scaled_dot_product_attention(mixed / 8, mixed, mixed).float().cpu()
+
+    signal = torch.randn(2, 64, 64, generator=torch.Generator().manual_seed(0))
+    try:
+        with inference(torch.device(kind)):
+            result = layers(signal.to(kind))
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None if torch.allclose(result, layers(signal), atol=0.05) else "its results are wrong"
 
 
 def judge_device(
@@ -83,6 +110,9 @@ def judge_device(
         text = f"{card.name} is idle: torch {version} {why}"
         if not card.builds:
             return Finding("Device", "note", f"{text}, and no build fits its driver", NEW_DRIVER)
+        if program_folder.runs_from_setup_program():
+            fix = r"The set-up program is for the CPU. installer\install.cmd adds CUDA."
+            return Finding("Device", "note", text, fix)
         pip = f'"{sys.executable}" -m pip install --force-reinstall torch'
         fix = f"Run the installer again, or: {pip} --index-url {TORCH_INDEX}/{card.builds[0]}"
         return Finding("Device", "problem", text, fix)

@@ -6,26 +6,30 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
-from lanesmith_installer import torch_builds
+from lanesmith_installer import program_folder, pythons, torch_builds
+from lanesmith_installer.errors import SetupError, say
 from lanesmith_installer.torch_builds import CPU, build_of, release_of
 
 TORCH_INDEX = "https://download.pytorch.org/whl"
 INDEX_TIMEOUT_S = 8
+CPP_RUNTIME = "Microsoft's Visual C++ runtime (https://aka.ms/vs/17/release/vc_redist.x64.exe)"
 
 
-class SetupError(Exception):
-    """Setting up failed. The message is fit to show the user."""
-
-
-def say(message: str) -> None:
-    # Not on stdout, which belongs to the command that follows.
-    print(f"lanesmith: {message}", file=sys.stderr, flush=True)
+def install_cpp_runtime() -> bool:
+    """False if there is no winget to try it with."""
+    winget = shutil.which("winget")
+    if winget:
+        say(f"torch needs {CPP_RUNTIME}. Windows asks for permission to install it")
+        package = ["--exact", "--id", "Microsoft.VCRedist.2015+.x64", "--source", "winget"]
+        subprocess.call([winget, "install", *package], stdout=sys.stderr)
+    return winget is not None
 
 
 class Environment:
@@ -34,8 +38,8 @@ class Environment:
         self.checkout = checkout
         self.scripts = folder / ("Scripts" if os.name == "nt" else "bin")
         self.python = self.scripts / ("python.exe" if os.name == "nt" else "python")
-        self.lanesmith = self.python.with_stem("lanesmith")
-        self.stamp = folder / "lanesmith-setup.json"
+        self.lanesmith = program_folder.command_in(folder)
+        self.stamp = folder / program_folder.STAMP
 
     def ensure(self, extras: Iterable[str]) -> None:
         """Hold an editable install with these extras. Costs two file reads when it already does."""
@@ -58,6 +62,7 @@ class Environment:
         project = f".[{','.join(extras)}]" if extras else "."
         # The pin keeps pip from trading this torch for another build.
         self._pip_install(*(["--editable"] if editable else []), project, *torch)
+        self._check_torch()
         stamp = {"version": 1, "project": self._fingerprint(), "extras": extras}
         self.stamp.write_text(json.dumps(stamp))
 
@@ -67,16 +72,40 @@ class Environment:
         return hashlib.sha256(project + os.fsencode(f"{self.checkout}\n{asked}")).hexdigest()
 
     def _create(self) -> None:
-        if self._output("-m", "pip", "--version"):
+        if self._output("-m", "pip", "--version") and pythons.will_do([str(self.python)]):
             return
+        python = pythons.choose()
+        if python is None:
+            versions = sorted(pythons.ON_WINDOWS)
+            raise SetupError(
+                f"on Windows it needs a 64-bit Python from {versions[0]} to {versions[-1]}: its "
+                f"packages aren't built for {sys.version}. Install one beside this from "
+                "https://www.python.org/downloads/ and run this again."
+            )
         say(f"making an environment in {self.folder}")
-        # Ours, but broken: the Python under it was removed or upgraded.
-        clear = ["--clear"] if self.stamp.exists() else []
-        if subprocess.call([sys.executable, "-m", "venv", *clear, self.folder], stdout=sys.stderr):
+        if self.stamp.exists():  # ours, but the set-up program's, or on a Python that won't do
+            program_folder.clear(self.folder)
+        if subprocess.call([*python, "-m", "venv", self.folder], stdout=sys.stderr):
             raise SetupError(
                 f"{self.folder}: Python can't make an environment here. "
                 "On Debian and Ubuntu it needs the python3-venv package."
             )
+
+    def _check_torch(self) -> None:
+        """pip installs torch whether or not the system has the libraries that it links to."""
+        fault = self._torch_fault()
+        lacks_runtime = "DLL" in fault or "WinError" in fault
+        if lacks_runtime and install_cpp_runtime():
+            fault = self._torch_fault()
+        if fault:
+            fix = f" Install {CPP_RUNTIME}, then run this again." if lacks_runtime else ""
+            raise SetupError(f"torch doesn't load: {fault}{fix}")
+
+    def _torch_fault(self) -> str:
+        command = [str(self.python), "-P", "-X", "utf8", "-c", "import torch"]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+        lines = done.stderr.strip().splitlines() or [f"Python ended with {done.returncode}."]
+        return lines[-1] if done.returncode else ""
 
     def _install_torch(self) -> list[str]:
         """Install a fitting build, and return its pin. Without one, pip takes PyPI's torch."""

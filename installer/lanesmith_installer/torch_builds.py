@@ -8,6 +8,11 @@ import sys
 from dataclasses import dataclass
 
 CPU = "cpu"
+DRIVERS_TOOL = [
+    "nvidia-smi",
+    "--query-gpu=name,driver_version,compute_cap",
+    "--format=csv,noheader",
+]
 # Best first: the build, the oldest driver it runs on, and the compute capabilities it holds.
 CUDA_BUILDS = (
     ("cu130", 580, 7.5, 99.0),
@@ -37,7 +42,7 @@ def find_nvidia_card() -> NvidiaCard | None:
     """Ask the driver's own tool, which works whatever torch is installed."""
     try:
         listing = subprocess.run(
-            ["nvidia-smi", "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader"],
+            DRIVERS_TOOL,
             capture_output=True,
             text=True,
             errors="replace",

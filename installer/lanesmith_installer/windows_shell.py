@@ -41,9 +41,14 @@ def delete_value(key: str, name: str) -> None:
         winreg.DeleteValue(handle, name)
 
 
+def delete_key(key: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        winreg.DeleteKey(winreg.HKEY_CURRENT_USER, key)
+
+
 def delete_key_if_empty(key: str) -> None:
     if _key_size(key) == 0:
-        winreg.DeleteKey(winreg.HKEY_CURRENT_USER, key)
+        delete_key(key)
 
 
 def _key_size(key: str) -> int | None:

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import sys
 import threading
@@ -138,9 +139,12 @@ def test_closing_lets_a_job_that_is_writing_finish(queue):
     assert job.outcome.result(0) == "written"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads a thread's niceness")
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no niceness for a thread")
 def test_only_background_work_has_low_priority(queue):
     def niceness(_):
+        if sys.platform == "win32":
+            level = ctypes.windll.kernel32.GetThreadPriority(ctypes.c_void_p(-2))
+            return priority.NICENESS * level // priority.WINDOWS_THREAD_LOWEST
         return os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
 
     assert result(queue.submit("background", niceness, Rank.LONG)) >= priority.NICENESS

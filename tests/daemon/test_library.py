@@ -113,13 +113,18 @@ def test_stars_are_kept_until_the_set_changes(library, songs):
     assert library.rated("2 a").charts[0].stars < before.charts[0].stars
 
 
+def test_a_set_of_junk_is_listed(library, songs):
+    (write_set(songs / "junk", {}) / "junk.osu").write_bytes(b"\0\1\2")
+    list(library.catch_up())
+    assert found(library, "junk") == ["junk"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
 def test_odd_folders(library, songs):
     latin = write_set(songs / os.fsdecode(b"caf\xe9"), {"Easy": {"title": "Coffee"}})
     (songs / "Pack/loop").symlink_to(songs / "Pack/loop")
-    (write_set(songs / "junk", {}) / "junk.osu").write_bytes(b"\0\1\2")
     list(library.catch_up())
-    assert (found(library, "coffee"), found(library, "junk")) == ([latin.name], ["junk"])
+    assert found(library, "coffee") == [latin.name]
 
 
 def test_stars_are_listed_when_asked_for(library):

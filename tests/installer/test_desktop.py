@@ -3,6 +3,7 @@ import plistlib
 import shutil
 import subprocess
 import sys
+import uuid
 from pathlib import Path, PureWindowsPath
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from lanesmith_installer import desktop, linux, macos, windows, windows_shell
 from lanesmith_installer.entries import RegistryValue, Shortcut, tray_command
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="runs shell scripts")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="about Linux and macOS")
 AWKWARD = "a 'b' \"c\" $HOME `id` 歌"
 
 
@@ -44,7 +45,6 @@ def tree(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-@posix_only
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
 def test_uninstall_removes_exactly_what_install_added(user, platform):
     (user / ".config/autostart").mkdir(parents=True)
@@ -61,7 +61,6 @@ def test_uninstall_removes_exactly_what_install_added(user, platform):
     assert desktop.uninstall() == 0
 
 
-@posix_only
 def test_other_files_survive_both(user):
     theirs = user / ".local/share/nautilus/scripts/Generate difficulties"
     theirs.parent.mkdir(parents=True)
@@ -132,6 +131,18 @@ def test_what_windows_gets(user):
     (shortcut,) = (entry for entry in entries if isinstance(entry, Shortcut))
     assert shortcut.path == user / "Microsoft/Windows/Start Menu/Programs/Lanesmith.lnk"
     assert shortcut.command == [*tray, "--window"]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="about Windows' registry and shortcuts")
+def test_a_real_key_and_shortcut_come_and_go(user):
+    key = rf"Software\Lanesmith test {uuid.uuid4()}\shell\歌"
+    missing = windows_shell.missing_keys(key)
+    shortcut = Shortcut("", user / "歌 a/Lanesmith.lnk", [sys.executable, "曲 b"], Path("a.ico"))
+    desktop.install([RegistryValue("", key, "", "値"), shortcut])
+    assert len(missing) == 3 and windows_shell.missing_keys(key) == []
+    assert '"曲 b"'.encode("utf-16-le") in shortcut.path.read_bytes()
+    assert desktop.uninstall() == 2
+    assert windows_shell.missing_keys(key) == missing and tree(user) == {}
 
 
 def test_windows_uninstall_leaves_other_programs_keys(user, monkeypatch):

@@ -43,6 +43,29 @@ def test_other_devices(gpus, card, chosen, level, words):
     assert finding.level == level and words in str(finding)
 
 
+def test_a_gpu_that_is_listed_but_cannot_run_is_a_problem(monkeypatch):
+    import torch
+
+    def no_code(*_):
+        raise RuntimeError("CUDA error: no kernel image is available\nFor debugging...")
+
+    assert doctor.fault_on("cpu") is None
+    monkeypatch.setattr(torch_builds, "find_nvidia_card", lambda: CARD)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: CARD.name)
+    monkeypatch.setattr(torch.Tensor, "to", no_code)
+    monkeypatch.setenv("LANESMITH_PRECISION", "fp32")
+    finding = next(doctor.check_torch(load_settings()))
+    assert finding.level == "problem" and "set the device to the CPU" in finding.fix
+    assert finding.text.endswith("fails a trial run: CUDA error: no kernel image is available")
+
+
+def test_the_set_up_programs_cpu_build_is_only_a_note(monkeypatch):
+    monkeypatch.setattr(doctor.program_folder, "runs_from_setup_program", lambda: True)
+    finding = doctor.judge_device("2.13.0+cpu", False, {}, CARD, "")
+    assert finding.level == "note" and "install.cmd" in finding.fix
+
+
 def test_missing_folders_and_models_come_with_a_fix(tmp_path):
     update_settings(songs=str(tmp_path / "unplugged"), model="gone")
     for check, name in ((doctor.check_game, "unplugged"), (doctor.check_models, "gone")):

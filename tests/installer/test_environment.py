@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from lanesmith_installer import environment as module
 from lanesmith_installer import torch_builds
 from lanesmith_installer.environment import Environment
+from lanesmith_installer.errors import SetupError
 from lanesmith_installer.torch_builds import NvidiaCard, fitting_builds
 
 ROOT = Path(__file__).parents[2]
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs a CPU build")
 BACKEND = """
 import shutil
 def build_wheel(folder, *_, **__):
@@ -72,6 +73,7 @@ def checkout(tmp_path_factory):
 def environment(checkout, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("PIP_", "LANESMITH_TORCH"))]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     write_index(tmp_path / "pypi", "2.20.0")
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_NO_CACHE_DIR", "1")
@@ -98,19 +100,18 @@ def test_run_py_sets_up_once_then_only_runs(environment, tmp_path, monkeypatch):
     assert (second.stdout, second.stderr) == (first.stdout, "")
 
 
-@linux_only
-def test_a_cpu_build_in_pips_sight_wins_until_a_card_arrives(environment, tmp_path, monkeypatch):
+def test_a_cpu_build_wins_until_a_card_arrives(environment, tmp_path, monkeypatch):
     write_index(tmp_path / "pypi", "2.10.0+cpu", "2.13.0+cpu")
     write_index(tmp_path / "pytorch/cu128", "2.11.0+cu128")
     environment.install([])
-    assert torch_in(environment) == "2.13.0+cpu"
+    assert torch_in(environment) == ("2.13.0+cpu" if sys.platform == "linux" else "2.20.0")
     monkeypatch.setattr(torch_builds, "find_nvidia_card", lambda: NvidiaCard("RTX", 576, 12.0))
     environment.install([])
     assert torch_in(environment) == "2.11.0+cu128"
 
 
-@linux_only
 def test_an_unreachable_index_falls_back_and_says_so(environment, monkeypatch, capfd):
+    monkeypatch.setenv("LANESMITH_TORCH", "cpu")
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         monkeypatch.setenv("no_proxy", "*")
@@ -118,6 +119,22 @@ def test_an_unreachable_index_falls_back_and_says_so(environment, monkeypatch, c
         environment.install([])
     assert torch_in(environment) == "2.20.0"
     assert "no cpu build of torch is within reach" in capfd.readouterr().err
+
+
+def test_a_missing_cpp_runtime_is_installed_or_named(environment, tmp_path, monkeypatch):
+    runtime = tmp_path / "msvcp140.dll"
+    source = f"""import os
+if not os.path.exists({str(runtime)!a}):
+    raise OSError("[WinError 126] Error loading c10.dll or one of its dependencies.")
+version = "loaded"
+"""
+    write_wheel(tmp_path / "pypi/torch", "torch", "2.20.0", source)
+    monkeypatch.setattr(module, "install_cpp_runtime", lambda: False)
+    with pytest.raises(SetupError, match=r"c10\.dll.*Visual C\+\+ runtime"):
+        environment.ensure(["tray"])
+    monkeypatch.setattr(module, "install_cpp_runtime", lambda: runtime.touch() or True)
+    environment.ensure(["tray"])
+    assert torch_in(environment) == "loaded"
 
 
 @pytest.mark.parametrize(
@@ -136,13 +153,13 @@ def test_the_build_fits_the_card_and_its_driver(card, platform, builds):
     assert fitting_builds(card, platform) == builds
 
 
-@linux_only
 def test_the_card_is_read_from_the_drivers_tool(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(torch_builds, "DRIVERS_TOOL", [str(tmp_path / "nvidia-smi")])
     assert torch_builds.find_nvidia_card() is None
-    tool = tmp_path / "nvidia-smi"
-    tool.write_text("#!/bin/sh\necho 'NVIDIA GeForce RTX 4060, 580.65.06, 8.9'")
-    tool.chmod(0o755)
-    assert torch_builds.find_nvidia_card() == NvidiaCard("NVIDIA GeForce RTX 4060", 580, 8.9)
-    tool.write_text("#!/bin/sh\necho 'NVIDIA-SMI has failed'; exit 9")
-    assert torch_builds.find_nvidia_card() is None
+    for answer, card in {
+        "NVIDIA GeForce RTX 4060, 580.65.06, 8.9": NvidiaCard("NVIDIA GeForce RTX 4060", 580, 8.9),
+        "NVIDIA-SMI has failed": None,
+    }.items():
+        tool = [sys.executable, "-c", f"print({answer!r})"]
+        monkeypatch.setattr(torch_builds, "DRIVERS_TOOL", tool)
+        assert torch_builds.find_nvidia_card() == card

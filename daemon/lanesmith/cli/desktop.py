@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -32,15 +35,36 @@ def tray(
     if obstacle := tray_obstacle(needs_display=not quit_tray):
         raise InputError("The tray can't start: {}. {}".format(*obstacle))
 
+    named = [absolute(source) for source in sources or []]
+    flags = {"--window": window, "--at-login": at_login}
+    if not quit_tray and _leave_folder([*filter(flags.get, flags), "--", *map(str, named)]):
+        return
+
     from lanesmith.tray.instance import Order
     from lanesmith.tray.launch import launch
 
     launch(
         Order(
             kind="quit" if quit_tray else "window" if window else "login" if at_login else "start",
-            sources=[absolute(source) for source in sources or []],
+            sources=named,
         )
     )
+
+
+def _leave_folder(arguments: list[str]) -> bool:
+    """Windows can't delete a folder that a program is in. True if a new process takes over."""
+    from lanesmith_installer.entries import tray_command
+    from lanesmith_protocol import home
+
+    if sys.platform != "win32" or not Path.home().is_dir() or Path.home().samefile("."):
+        return False
+    os.environ.update(home.environment())
+    os.chdir(Path.home())
+    # A virtual environment's pythonw.exe waits for the real one, and stays in the folder.
+    if sys.prefix == sys.base_prefix or Path(sys.executable).stem.lower() != "pythonw":
+        return False
+    subprocess.Popen([*tray_command(Path(sys.executable)), *arguments])
+    return True
 
 
 def edit(
