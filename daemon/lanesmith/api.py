@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lanesmith.service.handlers.dispatch import Handlers
     from lanesmith_protocol.charts import Chart, Undone
     from lanesmith_protocol.making import Generated, Rewritten
-    from lanesmith_protocol.values import Preset, Request, Result
+    from lanesmith_protocol.values import Follow, Preset, Request, Result
 
 AnyPath = str | os.PathLike[str]
 Progress = Callable[[float, str], None]
@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     like: AnyPath | Sequence[AnyPath]
     blend: Sequence[Mapping[str, Any]]
     fade: Mapping[str, Any]
+    follow: Follow
     model: AnyPath
     progress: Progress
 

@@ -13,6 +13,7 @@ from lanesmith_protocol.values import (
     Channel,
     Difficulty,
     Fade,
+    Follow,
     Keys,
     Lane,
     ModelName,
@@ -84,6 +85,7 @@ class Generate(Rules, Request[Generated]):
     bpm: float | None = Field(default=None, ge=60, le=400)
     offset_ms: Time | None = Field(default=None, description="The time of a downbeat")
     rate: Rate = Field(default=1, description="The song's speed. Times above are the source's")
+    follow: Follow = None
     hit_sounds: bool | None = Field(default=None, description="Left out: as in the settings")
     model: ModelName | None = Field(default=None, description="A name or an absolute path")
 
@@ -143,6 +145,7 @@ class Rewrite(StyleChoice, Request[Rewritten]):
     seed: Seed | None = None
     stars: Stars | None = Field(default=None, description="In place of the chart's own level")
     fade: Fade | None = None
+    follow: Follow = None
     notes: NoteList | None = Field(default=None, description="Unsaved, in place of the file's")
     sounds: Sounds | None = None
     base: Snapshot | None = None

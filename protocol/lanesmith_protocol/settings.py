@@ -30,7 +30,9 @@ class Settings(Params):
         default=[1.5, 2.5, 3.5, 4.5], description="The stars to make in each key count, 1 to 10."
     )
     preset: Literal[Preset, ""] = Field(
-        default="", description="stream, jumpstream, chordjack, ln or inverse; empty is typical."
+        default="",
+        description="stream, jumpstream, handstream, chordjack, bracket, ln or inverse; "
+        "empty is typical.",
     )
     style: dict[Axis, Share] = Field(
         default={}, description="Shares from 0 to 1 that override the preset, such as {ln = 0.3}."

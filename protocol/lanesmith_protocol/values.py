@@ -86,6 +86,9 @@ Snapshot = Annotated[
     ),
 ]
 Preset = Literal["stream", "jumpstream", "handstream", "chordjack", "bracket", "ln", "inverse"]
+Follow = Annotated[
+    Literal["melody", "drums"] | None, Field(description="The layer that the rows follow")
+]
 Channel = Literal["stars", "ln", "inverse", "short_ln", "jack", "delay", "chords"]
 # "edited" is one of ours that has been changed since; "human" is any file that we did not make.
 Owner = Literal["human", "generated", "auto_filled", "edited"]
@@ -158,6 +161,7 @@ class Difficulty(Rules, StyleChoice):
     keys: Keys
     stars: Stars
     fade: Fade | None = None
+    follow: Follow = None
 
 
 class Empty(Result):

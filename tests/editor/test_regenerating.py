@@ -100,14 +100,30 @@ def test_a_translation_opens_in_its_new_key_count(editor, served, chart):
     assert Beatmap.read(made).keys == 6
 
 
+def test_a_rate_alone_keeps_the_notes(editor, served, chart):
+    editor.open(served, chart).button("Translate…").click()
+    editor.page.get_by_label("Rate", exact=True).fill("1.5")
+    editor.page.get_by_label("OD", exact=True).fill("9")
+    editor.button("Translate").click()
+    expect(editor.page.get_by_text("(Lanesmith 1.5x)").first).to_be_visible()
+    (made,) = map(Beatmap.read, set(chart.parent.glob("*.osu")) - {chart})
+    assert (made.notes.lane == Beatmap.read(chart).notes.lane).all()
+    assert made.fields["OverallDifficulty"] == "9"
+
+
 def test_the_library_generates_what_the_form_says(editor, served, chart):
     editor.open(served, chart.parent)
     for name in ("7K", "1.5 stars", "3.5 stars", "4.5 stars"):
         editor.button(name).click()
+    for summary in ("Fine-tune", "Rate, OD, HP and hit sounds"):
+        editor.page.get_by_text(summary).click()
+    editor.button("Drums").click()
+    editor.page.get_by_label("HP", exact=True).fill("4")
     editor.button("Generate").click()
     expect(editor.page.locator(".chart-row .fresh")).to_have_count(2)
     made = [Beatmap.read(path) for path in set(chart.parent.glob("*.osu")) - {chart}]
     assert sorted(beatmap.keys for beatmap in made) == [4, 7]
+    assert all("follow=drums hp=4" in beatmap.tags for beatmap in made)
     assert all(abs(beatmap.stars - 2.5) < 0.5 for beatmap in made)
 
 

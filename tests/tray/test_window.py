@@ -150,6 +150,26 @@ def test_the_list_shows_each_sets_stars_and_the_menu_translates(tray, daemon, ga
     until(lambda: detail() == f"{four}  7K {made.stars:.1f}★")
 
 
+def test_the_options_reach_generating_and_translating(tray, daemon, game):
+    folder = make_mapset(daemon.songs / "4 faster", title="Faster")
+    game.select(daemon.songs, folder.name, HUMAN_CHART)
+    dialog, window = tray.translate_dialog, tray.window
+    dialog.stars.setText("many")
+    dialog.translate.click()
+    assert "numbers" in dialog.problem.text()
+    dialog.stars.setText("1.5, 2")
+    dialog.options.hp.setValue(0)
+    assert "Made 2 difficulties" in outcome_of(tray, dialog.translate.click).text
+    assert [chart.fields["HPDrainRate"] for chart in ours(folder)] == ["0", "0"]
+    drop(window, folder)
+    window.options.rate.setValue(1.25)
+    window.options.od.setValue(9.1)
+    window.rows.rows[0].follow.setCurrentText("The drums")
+    outcome_of(tray, window.generate.click)
+    (fast,) = (chart for chart in ours(folder) if chart.rate == 1.25)
+    assert fast.fields["OverallDifficulty"] == "9.1" and "follow=drums" in fast.tags
+
+
 def test_a_long_ladder_is_shortened_and_whole_in_its_tooltip(tmp_path):
     stars = {4: [float(each) for each in range(1, 9)], 7: [2.04]}
     names = {"artist": "", "title": "", "creator": ""}

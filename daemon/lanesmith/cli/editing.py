@@ -10,6 +10,7 @@ import typer
 from lanesmith.cli.common import numbers, run, say
 from lanesmith.cli.options import (
     BeatmapArgument,
+    Follow,
     Model,
     Seed,
     StyleOptions,
@@ -76,6 +77,7 @@ def regenerate(
     easier: Annotated[bool, option("Make the section easier.", None, "--easier")] = False,
     stars: Level = None,
     lanes: Annotated[str | None, option("Only these lanes, such as 1,2.", "LIST")] = None,
+    follow: Follow = None,
     seed: Seed = None,
     model: Model = None,
 ) -> None:
@@ -100,6 +102,7 @@ def regenerate(
         harder=(harder - easier) * HARDER_BY_STARS,
         stars=stars,
         lanes=_lanes(lanes, "--lanes"),
+        follow=follow and follow.lower(),
         seed=seed,
         model=model_choice(model),
         **style.fields()[0],
@@ -118,6 +121,7 @@ def complete(
         str | None, option("Keep these lanes, such as 1,2, and write the others.", "LIST")
     ] = None,
     stars: Level = None,
+    follow: Follow = None,
     seed: Seed = None,
     model: Model = None,
 ) -> None:
@@ -134,6 +138,7 @@ def complete(
         from_ms=None if start is None else parse_start(start),
         keep_lanes=_lanes(keep_lanes, "--keep-lanes"),
         stars=stars,
+        follow=follow and follow.lower(),
         seed=seed,
         model=model_choice(model),
         **style.fields()[0],

@@ -13,6 +13,7 @@ from lanesmith.cli.common import Runner, complain, numbers, progress_bar, run, s
 from lanesmith.cli.options import (
     BeatmapArgument,
     Fields,
+    Follow,
     Hp,
     Model,
     Od,
@@ -86,6 +87,7 @@ def generate(
     od: Od = None,
     hp: Hp = None,
     strict: Strict = False,
+    follow: Follow = None,
     hit_sounds: Annotated[
         bool | None,
         option("The set's own, or else learned ones.", None, "--hit-sounds/--no-hit-sounds"),
@@ -112,6 +114,7 @@ def generate(
         od=od,
         hp=hp,
         strict=strict or None,
+        follow=follow and follow.lower(),
         hit_sounds=hit_sounds,
         model=model_choice(model),
     )

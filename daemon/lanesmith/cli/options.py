@@ -37,6 +37,7 @@ Out = Annotated[
 Rate = Annotated[float | None, option("The song's speed, 0.5 to 2. Its pitch stays.", "X")]
 Od = Annotated[float | None, option("Overall difficulty, 0 to 10. Default: by level.", "X")]
 Hp = Annotated[float | None, option("HP drain, 0 to 10. Default: by level.", "X")]
+Follow = Annotated[str | None, option("What the rows follow: melody or drums.", "LAYER")]
 Strict = Annotated[bool, option("Breach no ranking guideline of Easy to Hard.", None, "--strict")]
 
 
@@ -51,7 +52,10 @@ class StyleOptions:
     delay: Annotated[str | None, option("Share of rows that are broken chords.", "X")] = None
     chords: Annotated[str | None, option("Share of rows with several notes.", "X")] = None
     preset: Annotated[
-        str | None, option("stream, jumpstream, chordjack, ln or inverse.", "NAME")
+        str | None,
+        option(
+            "stream, jumpstream, handstream, chordjack, bracket (6K up), ln or inverse.", "NAME"
+        ),
     ] = None
     like: Annotated[
         list[Path] | None, option("Take the style of this chart. Can be repeated.", "X.osu")

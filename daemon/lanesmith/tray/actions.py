@@ -42,32 +42,35 @@ class Outcome:
 
 
 def generate(
-    daemon: DaemonCalls, source: Path, difficulties: Sequence[Difficulty] | None
+    daemon: DaemonCalls, source: Path, difficulties: Sequence[Difficulty] | None, **fields: Any
 ) -> Outcome:
     """For a mapset, .osu, .osz or song. Without `difficulties`, the saved defaults."""
     songs = daemon.request(Status()).songs
-    fields: dict[str, Any] = {}
     if not (source.is_dir() or source.suffix.lower() == ".osu"):
         # A new mapset has to reach a game.
         has_stable = songs is not None and songs.is_dir()
         if Preferences.load().prefer_lazer or (not has_stable and lazer.data_folders()):
-            return _generate_for_lazer(daemon, source, difficulties)
-        fields = {"into": songs} if has_stable else {}
+            return _generate_for_lazer(daemon, source, difficulties, **fields)
+        fields |= {"into": songs} if has_stable else {}
     made = daemon.request(_request(source, difficulties, **fields))
     in_lazer = lazer.is_external_edit(source if source.is_dir() else source.parent)
     advice = _load_in_lazer(made.location) if in_lazer else None
     return _report(made, advice or _how_to_load(made.location, songs))
 
 
-def generate_selected(daemon: DaemonCalls, difficulties: Sequence[Difficulty] | None) -> Outcome:
+def generate_selected(
+    daemon: DaemonCalls, difficulties: Sequence[Difficulty] | None, **fields: Any
+) -> Outcome:
     """For the map that is selected in the game at this moment."""
     game, chart = read_selection(daemon)
     if not game.lazer:
-        return _report(daemon.request(_request(chart, difficulties)), PRESS_F5)
+        return _report(daemon.request(_request(chart, difficulties, **fields)), PRESS_F5)
     if lent := _lent_copy(chart):
-        return generate(daemon, lent, difficulties)
+        return generate(daemon, lent, difficulties, **fields)
     audio, background = game.selected_audio(), game.locate(game.background)
-    return _generate_for_lazer(daemon, chart, difficulties, audio=audio, background=background)
+    return _generate_for_lazer(
+        daemon, chart, difficulties, audio=audio, background=background, **fields
+    )
 
 
 def read_selection(daemon: DaemonCalls) -> tuple[tosu.Game, Path]:
@@ -88,9 +91,9 @@ def _selected_file(daemon: DaemonCalls) -> Path:
     return chart
 
 
-def translate_selected(daemon: DaemonCalls, keys: int) -> Outcome:
-    """A new difficulty with the rhythm of the map that is selected in the game."""
-    made = daemon.request(Translate(beatmap=_selected_file(daemon), keys=keys))
+def translate_selected(daemon: DaemonCalls, keys: int | None, **fields: Any) -> Outcome:
+    """New difficulties with the rhythm of the map that is selected in the game."""
+    made = daemon.request(Translate(beatmap=_selected_file(daemon), keys=keys, **fields))
     return _report(made, _load_in_lazer(made.location) or PRESS_F5)
 
 
@@ -167,10 +170,10 @@ def _generate_for_lazer(
     daemon: DaemonCalls,
     source: Path,
     difficulties: Sequence[Difficulty] | None,
-    **files: Path | None,
+    **fields: Any,
 ) -> Outcome:
     downloads = platformdirs.user_downloads_path()
-    made = daemon.request(_request(source, difficulties, osz=True, into=downloads, **files))
+    made = daemon.request(_request(source, difficulties, osz=True, into=downloads, **fields))
     return _report(made, _hand_over(made.location))
 
 

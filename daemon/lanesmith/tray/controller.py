@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QSystemTrayIcon
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QSystemTrayIcon
 from lanesmith.tray import actions, theme
 from lanesmith.tray.actions import Outcome
 from lanesmith.tray.browser import open_editor
+from lanesmith.tray.chart_options import TranslateDialog
 from lanesmith.tray.instance import Order
 from lanesmith.tray.jobs import Activity, Job, Jobs
 from lanesmith.tray.link import Link, Snapshot
@@ -35,6 +37,7 @@ class Controller(QObject):
         self.jobs = Jobs(self.link.open_client)
         self.menu = Menu()
         self.window = Window(self.link, self.menu)
+        self.translate_dialog = TranslateDialog()
         self.icon = QSystemTrayIcon(theme.icon(), self)
         self.icon.setContextMenu(self.menu)
         self._settings_dialog: SettingsDialog | None = None
@@ -44,7 +47,9 @@ class Controller(QObject):
         menu = self.menu
         menu.aboutToShow.connect(self.link.refresh)
         menu.source_chosen.connect(lambda source: self.generate([source]))
-        menu.translation_chosen.connect(self.translate)
+        menu.translation_chosen.connect(lambda keys: self.translate({"keys": keys}))
+        menu.translate_options.triggered.connect(self.translate_dialog.show)
+        self.translate_dialog.asked.connect(self.translate)
         menu.search.triggered.connect(self.window.present)
         menu.file.triggered.connect(lambda: self.generate(choose_files(None)))
         menu.folder.triggered.connect(lambda: self.generate(choose_folder(None)))
@@ -90,21 +95,29 @@ class Controller(QObject):
         self.jobs.cancel()
         self.link.close()
 
-    def generate(self, sources: list[Source], difficulties: list[Difficulty] | None = None) -> None:
-        failure = "No difficulties were made"
+    def generate(
+        self,
+        sources: list[Source],
+        difficulties: list[Difficulty] | None = None,
+        fields: dict[str, Any] | None = None,
+    ) -> None:
+        failure, asked = (
+            "No difficulties were made",
+            {"difficulties": difficulties, **(fields or {})},
+        )
         for source in sources:
             if isinstance(source, Path):
-                action = partial(actions.generate, source=source, difficulties=difficulties)
+                action = partial(actions.generate, source=source, **asked)
                 self.jobs.add(Job(source.name, action, failure, source.parent))
             else:
                 assert source == IN_GAME
                 game = self.link.snapshot.game
-                action = partial(actions.generate_selected, difficulties=difficulties)
+                action = partial(actions.generate_selected, **asked)
                 self.jobs.add(Job(game.label if game else "", action, failure, self._songs))
 
-    def translate(self, keys: int) -> None:
+    def translate(self, fields: dict[str, Any]) -> None:
         game = self.link.snapshot.game
-        action = partial(actions.translate_selected, keys=keys)
+        action = partial(actions.translate_selected, **fields)
         self.jobs.add(
             Job(game.label if game else "", action, "Nothing was translated", self._songs)
         )

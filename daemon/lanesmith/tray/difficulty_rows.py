@@ -18,13 +18,15 @@ from lanesmith.tray import theme
 from lanesmith_protocol.values import Difficulty, Preset, Style
 
 MAX_ROWS = 64
+KEY_COUNTS = {f"{keys}K": keys for keys in range(4, 10)}
+LAYERS = {"The whole song": None, "The melody": "melody", "The drums": "drums"}
 PRESETS = {"Typical": None} | {
     "Long notes" if preset == "ln" else preset.capitalize(): preset for preset in get_args(Preset)
 }
 AXES = {
     "ln": ("Long notes", "Notes that are held"),
     "inverse": ("Inverse", "Long notes that last nearly until the lane's next note"),
-    "short_ln": ("Short holds", "Long notes that are spec"),
+    "short_ln": ("Short holds", "Long notes of 125 ms or less"),
     "jack": ("Jacks", "Notes that quickly repeat a lane"),
     "delay": ("Delay", "Rows so close together that they read as a broken chord"),
     "chords": ("Chords", "Rows with two or more notes"),
@@ -65,9 +67,7 @@ class DifficultyRow(QWidget):
     def __init__(self, difficulty: Difficulty) -> None:
         super().__init__()
         self._base = difficulty  # keeps what has no control here, such as example charts
-        self.keys = theme.choice(
-            "Keys", {f"{keys}K": keys for keys in range(4, 10)}, difficulty.keys
-        )
+        self.keys = theme.choice("Keys", KEY_COUNTS, difficulty.keys)
 
         self._slider = theme.slider("Stars", 10, 100)
         self._slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -87,6 +87,9 @@ class DifficultyRow(QWidget):
         grid.setContentsMargins(8, 2, 0, 8)
         shares = (difficulty.style or Style()).model_dump()
         self.axes = {axis: AxisControl(axis, shares[axis], grid, i) for i, axis in enumerate(AXES)}
+        self.follow = theme.choice("Follow", LAYERS, difficulty.follow)
+        grid.addWidget(theme.label("Follow"), len(AXES) // 2, 0)
+        grid.addWidget(self.follow, len(AXES) // 2, 1)
         self.tune = theme.button("Tune")
         self.tune.setCheckable(True)
         self.tune.setToolTip("Set the style's shares one by one")
@@ -100,8 +103,10 @@ class DifficultyRow(QWidget):
         layout.addLayout(theme.row(*controls))
         layout.addWidget(panel)
         panel.hide()
-        self.tune.setChecked(any(share is not None for share in shares.values()))
-        for control in (*controls, *(axis.slider for axis in self.axes.values())):
+        self.tune.setChecked(
+            any(each is not None for each in (*shares.values(), difficulty.follow))
+        )
+        for control in (*controls, self.follow, *(axis.slider for axis in self.axes.values())):
             control.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -117,6 +122,7 @@ class DifficultyRow(QWidget):
             "keys": self.keys.currentData(),
             "stars": round(self.stars.value(), 2),
             "preset": self.preset.currentData(),
+            "follow": self.follow.currentData(),
             "style": Style(**shares) if shares else None,
         }
         return self._base.model_copy(update=chosen)

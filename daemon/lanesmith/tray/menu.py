@@ -39,6 +39,8 @@ class Menu(QMenu):
         for keys in range(4, 10):
             action = self.translate.addAction(f"To &{keys}K")
             action.triggered.connect(lambda _=False, to=keys: self.translation_chosen.emit(to))
+        self.translate.addSeparator()
+        self.translate_options = self.translate.addAction("To other &stars, style or rate…")
         self.regenerate = self.addAction("&Regenerate the copied section")
         self.undo = self.addAction("")
         self.addSeparator()

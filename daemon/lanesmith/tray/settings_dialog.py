@@ -55,6 +55,7 @@ class SettingsDialog(QDialog):
         self.prefer_lazer = QCheckBox("Send new songs to osu!lazer")
         self.prefer_lazer.setChecked(Preferences.load().prefer_lazer)
         self.auto_fill = QCheckBox("Add my default difficulties to new mapsets")
+        self.hit_sounds = QCheckBox("Give new charts hit sounds")
         self.device = theme.choice("Device", DEVICES)
         self.model = theme.choice("Model", {"Built in": ""})
         self.tosu = QLineEdit(placeholderText="Empty: don't ask which map is selected")
@@ -70,6 +71,7 @@ class SettingsDialog(QDialog):
         form.addRow("Songs folder", theme.row(self.songs, theme.button("Browse…", self._browse)))
         form.addRow("", self.prefer_lazer)
         form.addRow("Auto-fill", self.auto_fill)
+        form.addRow("Hit sounds", self.hit_sounds)
         form.addRow("Device", self.device)
         form.addRow("Model", self.model)
         form.addRow("tosu", self.tosu)
@@ -98,6 +100,7 @@ class SettingsDialog(QDialog):
         self.songs.setText(settings.songs)
         self.songs.setPlaceholderText("" if settings.songs else str(found or "Not found"))
         self.auto_fill.setChecked(settings.auto_fill)
+        self.hit_sounds.setChecked(settings.hit_sounds)
         self.tosu.setText(settings.tosu)
         for model in models:
             self.model.addItem(model, model)
@@ -112,6 +115,7 @@ class SettingsDialog(QDialog):
         return {
             "songs": self.songs.text(),
             "auto_fill": self.auto_fill.isChecked(),
+            "hit_sounds": self.hit_sounds.isChecked(),
             "device": self.device.currentData(),
             "model": self.model.currentData(),
             "tosu": self.tosu.text().strip(),

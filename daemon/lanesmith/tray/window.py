@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QProgressBar, QVBoxLayout, 
 
 from lanesmith.tray import theme
 from lanesmith.tray.actions import Outcome, counted
+from lanesmith.tray.chart_options import ChartOptions
 from lanesmith.tray.difficulty_rows import DifficultyRows, as_settings
 from lanesmith.tray.jobs import Activity
 from lanesmith.tray.link import Link, Snapshot
@@ -27,7 +28,7 @@ from lanesmith_protocol.values import Difficulty
 
 
 class Window(QWidget):
-    generate_asked = Signal(object, object)  # sources, difficulties
+    generate_asked = Signal(object, object, object)  # sources, difficulties, other fields
     cancel_asked = Signal()
     closed = Signal()
 
@@ -45,6 +46,7 @@ class Window(QWidget):
         self._device = theme.label("", "hint")
         self.picker = SourcePicker(link)
         self.rows = DifficultyRows()
+        self.options = ChartOptions()
         self.add = theme.button("+ Add", self.rows.add_harder, "quiet")
         self.save = theme.button("Save as defaults", self._save_defaults, "quiet")
         self.save.setToolTip("The tray's menu, the file manager and auto-fill will make these")
@@ -76,6 +78,7 @@ class Window(QWidget):
         layout.addWidget(self.picker, 6)
         layout.addLayout(theme.row(theme.label("Difficulties", "title"), None, self.add, self.save))
         layout.addWidget(self.rows, 5)
+        layout.addWidget(self.options)
         layout.addWidget(self._card)
         layout.addWidget(self.progress)
         bottom = theme.row(self._doing, self.cancel, self.generate)
@@ -83,7 +86,7 @@ class Window(QWidget):
         layout.addLayout(bottom)
         self._card.hide()
         self.setMinimumWidth(540)
-        self.resize(580, 660)
+        self.resize(580, 700)
 
         self.picker.changed.connect(self._enable_generate)
         self.picker.search.returnPressed.connect(self.picker.list.setFocus)
@@ -159,7 +162,9 @@ class Window(QWidget):
         self.generate.setText(f"Generate for {count}" if count > 1 else "Generate")
 
     def _generate(self) -> None:
-        self.generate_asked.emit(self.picker.sources(), self.rows.difficulties())
+        self.generate_asked.emit(
+            self.picker.sources(), self.rows.difficulties(), self.options.fields()
+        )
 
     def _save_defaults(self) -> None:
         difficulties = self.rows.difficulties()

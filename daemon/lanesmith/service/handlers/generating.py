@@ -66,8 +66,8 @@ def _peoples_charts(request: Generate, source: Source) -> list[Beatmap]:
 
 
 def _difficulties(request: Generate) -> list[Difficulty]:
-    """Each with the request's rules where it has none of its own."""
-    shared = request.model_dump(include=set(Rules.model_fields), exclude_none=True)
+    """Each with the request's rules and layer where it has none of its own."""
+    shared = request.model_dump(include={*Rules.model_fields, "follow"}, exclude_none=True)
     return [
         each.model_copy(update={k: v for k, v in shared.items() if getattr(each, k) is None})
         for each in request.difficulties or load_settings().default_difficulties()
@@ -75,13 +75,14 @@ def _difficulties(request: Generate) -> list[Difficulty]:
 
 
 def _tags(asked: Difficulty, styles: StyleReader) -> dict[str, object]:
-    return {"stars": asked.stars, **styles.tags(asked, asked.fade), **rule_tags(asked)}
+    style = styles.tags(asked, asked.fade)
+    return {"stars": asked.stars, **style, "follow": asked.follow, **rule_tags(asked)}
 
 
 def _target(asked: Difficulty, styles: StyleReader, rate: float) -> Target:
     if fade := styles.fade(asked.fade):
         fade = replace(fade, start_ms=fade.start_ms / rate, end_ms=fade.end_ms / rate)
-    return Target(asked.keys, asked.stars, styles.style(asked), fade)
+    return Target(asked.keys, asked.stars, styles.style(asked), fade, asked.follow)
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ class Generating:
                         song,
                         seed=seed,
                         settings={**marks, **_tags(asked[at], styles)},
-                        presentation=styles.presentation(asked[at], asked[at]),
+                        presentation=styles.presentation(asked[at], asked[at], asked[at].follow),
                         sounds=sounds[at],
                     )
                     for at in kept

@@ -11,7 +11,7 @@ from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.versions import LONGEST_QUOTE
 from lanesmith_osu.writing import Presentation
-from lanesmith_protocol.values import Fade, Ingredient, Rules, StyleChoice
+from lanesmith_protocol.values import Fade, Follow, Ingredient, Rules, StyleChoice
 
 FEWEST_NOTES_OF_AN_EXAMPLE = 20
 _RANDOM_SEEDS = 1_000_000  # short enough to type again
@@ -78,7 +78,7 @@ class StyleReader:
         return words
 
     def presentation(
-        self, choice: StyleChoice, rules: Rules, with_axes: bool = False
+        self, choice: StyleChoice, rules: Rules, follow: Follow = None, with_axes: bool = False
     ) -> Presentation:
         """A name quotes the presets and the weightiest example, or else the axes if told to."""
         parts = sorted(_ingredients(choice), key=lambda part: -part.weight)
@@ -86,7 +86,7 @@ class StyleReader:
         example = next((self._name(part) for part in parts if part.like), "")
         if with_axes and not parts:
             style = " ".join(f"{axis} {share:.0%}" for axis, share in _axes(choice).items())
-        return Presentation(style, example, rules.od, rules.hp)
+        return Presentation(f"{style} {follow or ''}".strip(), example, rules.od, rules.hp)
 
     def _name(self, part: Ingredient) -> str:
         return self._example(part.like).version[:LONGEST_QUOTE] if part.like else str(part.preset)

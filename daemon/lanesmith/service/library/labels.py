@@ -24,7 +24,11 @@ def requested_difficulty(tags: str, keys: int, stars: float) -> Difficulty | Non
     try:
         axes = {axis: float(marks[axis]) for axis in Style.model_fields if axis in marks}
         level = requested_stars(tags) or min(max(round(stars, 1), 1), 10)
-        style = {"style": axes or None, "preset": marks.get("preset")}
+        style = {
+            "style": axes or None,
+            "preset": marks.get("preset"),
+            "follow": marks.get("follow"),
+        }
         rules = {name: float(marks[name]) for name in ("od", "hp") if name in marks}
         fields = {"keys": keys, "stars": level, "strict": "strict" in marks or None}
         return Difficulty.model_validate({**fields, **style, **rules})

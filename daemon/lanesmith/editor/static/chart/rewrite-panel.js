@@ -136,7 +136,10 @@ function candidatePanel(session) {
  * @param {Preset[]} presets
  */
 export function rewritePanel(session, presets) {
-  const form = lookForm(presets, plainLook(), () => session.chart.path);
+  const form = lookForm(presets, plainLook(), {
+    neutral: "As it is",
+    own: () => session.chart.path,
+  });
   let step = 0.5;
   const run = (/** @type {number} */ direction) => regenerate(session, form.look, direction * step);
   const actions = [

@@ -3,7 +3,7 @@
 import { jobs } from "../daemon/jobs.js";
 import { Refused } from "../model/document.js";
 import { strokesOf } from "../model/drawing.js";
-import { fingerprint, notesOf, patched, starting, without } from "../model/notes.js";
+import { fingerprint, notesOf, patched, soundsOf, starting, unlike } from "../model/notes.js";
 import { goTo } from "../routes.js";
 import { toast } from "../ui/toasts.js";
 import { onPage } from "./file.js";
@@ -35,7 +35,8 @@ function checkIdle(session) {
 export function startOnNotes(session, action, method, params) {
   checkIdle(session);
   const { title, version, path } = session.chart;
-  const request = /** @type {Params<M>} */ ({ ...onPage(session), ...params });
+  const sounds = soundsOf(session.document.notes);
+  const request = /** @type {Params<M>} */ ({ ...onPage(session), sounds, ...params });
   const about = { place: path, action, notes: fingerprint(session.document.notes) };
   return jobs.start(method, request, `${action}: ${title} [${version}]`, about);
 }
@@ -122,9 +123,9 @@ export function followJobs(session, signal) {
 function offer(session, job, result) {
   const { notes } = session.document;
   const list = result.candidates.map((candidate) => {
-    const proposed = notesOf(candidate.notes);
-    // Built on the chart's own notes, so that those which stay keep their locks and sounds.
-    const own = patched(notes, without(notes, proposed), without(proposed, notes));
+    const proposed = notesOf(candidate.notes, candidate.sounds);
+    // Built on the chart's own notes, so that those which stay keep their locks.
+    const own = patched(notes, unlike(notes, proposed), unlike(proposed, notes));
     return { ...candidate, notes: own, remarks: [...result.remarks, ...candidate.remarks] };
   });
   const before = fingerprint(notes);

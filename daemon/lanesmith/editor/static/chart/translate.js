@@ -1,11 +1,13 @@
 // The dialog that makes a new difficulty with this chart's rhythm.
 
+import { chartOptions } from "../library/chart-options.js";
 import { KEY_COUNTS } from "../library/generate-form.js";
-import { lookForm } from "../library/look-form.js";
+import { lookForm, plainLook } from "../library/look-form.js";
 import { field, group, oneOf, openDialog } from "../ui/controls.js";
 import { h, icon } from "../ui/dom.js";
 import { startOnNotes } from "./rewriting.js";
 
+/** @import { ChartOptions } from "../library/chart-options.js" */
 /** @import { Preset } from "../library/look-form.js" */
 /** @import { Session } from "../model/session.js" */
 
@@ -15,21 +17,24 @@ import { startOnNotes } from "./rewriting.js";
  */
 export function askToTranslate(session, presets) {
   session.checkEditable();
-  let keys = session.chart.keys === 4 ? 7 : 4;
+  let { keys } = session.chart;
   const keyChips = oneOf(KEY_COUNTS, keys, (count) => {
     keys = count;
   });
   const stars = h("input", {
-    type: "number",
-    min: 1,
-    max: 10,
-    step: "any",
-    placeholder: "As they come",
+    type: "text",
+    pattern: String.raw`[ ,]*((10(\.0*)?|[1-9](\.\d*)?)([ ,]+|$))*`,
+    title: "Numbers from 1 to 10",
+    placeholder: "As they come, or several: 1.5 2.3",
   });
-  const form = lookForm(presets);
+  const form = lookForm(presets, plainLook(), { neutral: "As it is", follows: false });
+  /** @type {ChartOptions} */
+  const options = {};
   const onsubmit = () => {
     const { preset, blend, style } = form.look();
-    const params = { keys, stars: stars.value ? stars.valueAsNumber : null, preset, blend, style };
+    const levels = stars.value.match(/[\d.]+/g)?.map(Number) ?? null;
+    const changed = { keys: keys === session.chart.keys ? null : keys, stars: levels };
+    const params = { ...changed, preset, blend, style, ...options };
     return startOnNotes(session, "Translate", "translate", params);
   };
   openDialog(
@@ -40,11 +45,12 @@ export function askToTranslate(session, presets) {
       h(
         "p.hint",
         {},
-        "Makes a new difficulty with this chart's rhythm. Set the stars for an easier or harder version.",
+        "Makes a new difficulty with this chart's rhythm. Setting only the holds keeps its lanes, and only the rate keeps all of its notes.",
       ),
       group("Keys", keyChips),
       field("Stars", stars),
       form,
+      chartOptions(options),
       h("button.primary", {}, icon("swap"), "Translate"),
     ),
   );

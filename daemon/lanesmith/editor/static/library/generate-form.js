@@ -5,12 +5,14 @@ import { starColour } from "../draw/palette.js";
 import { Refused } from "../model/document.js";
 import { button, chips, dropdown, field, group, oneOf, panel } from "../ui/controls.js";
 import { counted, fill, h } from "../ui/dom.js";
+import { chartOptions, tickBox } from "./chart-options.js";
 import { lookForm, plainLook, presetName } from "./look-form.js";
 import { timingCheck } from "./timing-check.js";
 
 /** @import { Difficulty, Settings, SongChoice } from "protocol" */
 /** @import { Params } from "../daemon/connection.js" */
 /** @import { Option } from "../ui/controls.js" */
+/** @import { ChartOptions } from "./chart-options.js" */
 /** @import { LookState, Preset } from "./look-form.js" */
 
 /**
@@ -21,6 +23,7 @@ import { timingCheck } from "./timing-check.js";
  * @property {number[]} stars
  * @property {LookState} look
  * @property {string} seed
+ * @property {ChartOptions & {hit_sounds?: boolean}} [options]
  */
 /** @typedef {{settings: Required<Settings>, presets: Preset[], state: FormState}} FormContext */
 /**
@@ -170,12 +173,24 @@ export function generateForm(context, target, signal) {
   const seed = h("input", { type: "number", min: 0, placeholder: "Random", value: state.seed });
   seed.addEventListener("input", () => Object.assign(state, { seed: seed.value }));
 
+  state.options ??= {};
+  const { options } = state;
+  const hitSounds = tickBox("Hit sounds", options.hit_sounds ?? context.settings.hit_sounds, (on) =>
+    Object.assign(options, { hit_sounds: on }),
+  );
+  const more = h(
+    "details",
+    { open: Object.values(options).some((value) => value !== undefined) },
+    h("summary", {}, "Rate, OD, HP and hit sounds"),
+    h(".stack", {}, chartOptions(options), hitSounds),
+  );
+
   const start = button(".primary", "spark", "Generate", () => {
     const difficulties = fields.list();
     if (!difficulties.length)
       throw new Refused("Choose at least one key count and one star rating.");
     const asked = { difficulties, seed: state.seed ? Number(state.seed) : null };
-    const params = { ...song.params(), ...target.destination, ...asked };
+    const params = { ...song.params(), ...target.destination, ...asked, ...options };
     return jobs.start("generate", params, `Generate: ${target.title}`, { place: target.place });
   });
   jobs.watch(() => {
@@ -186,6 +201,7 @@ export function generateForm(context, target, signal) {
     "New difficulties",
     song,
     fields,
+    more,
     field("Seed", seed),
     h(".row.submit", {}, start, count),
   );

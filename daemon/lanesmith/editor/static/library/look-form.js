@@ -2,7 +2,7 @@
 
 import { daemon } from "../daemon/connection.js";
 import { AXES, AXIS_NAMES, percent } from "../model/axes.js";
-import { dropdown, field, oneOf, slider } from "../ui/controls.js";
+import { dropdown, field, group, oneOf, slider } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { pickChart } from "./chart-rows.js";
 
@@ -20,8 +20,9 @@ import { pickChart } from "./chart-rows.js";
  * @property {"blend" | "fade"} mix
  * @property {number} share
  * @property {Partial<Record<Axis, number>>} style
+ * @property {Difficulty["follow"]} [follow]
  */
-/** @typedef {(span?: Pair) => Pick<Difficulty, "preset" | "blend" | "style" | "fade">} Look */
+/** @typedef {(span?: Pair) => Pick<Difficulty, "preset" | "blend" | "style" | "fade" | "follow">} Look */
 
 /** @param {Preset} preset */
 export const presetName = (preset) =>
@@ -90,9 +91,13 @@ function axisControl(axis, style) {
  * The form changes `state`. Its `look(span)` gives the request's fields; a fade goes over `span`.
  * @param {Preset[]} presets
  * @param {LookState} state
- * @param {(() => string) | null} own The chart being edited, whose style is the default.
+ * @param {object} context
+ * @param {string} [context.neutral] What no style is called.
+ * @param {() => string} [context.own] The chart being edited, whose style is the default.
+ * @param {boolean} [context.follows] Whether to ask which layer of the music the rows follow.
  */
-export function lookForm(presets, state = plainLook(), own = null) {
+export function lookForm(presets, state, context = {}) {
+  const { neutral = "Typical for the stars", own, follows = true } = context;
   /** @param {Partial<LookState>} changes */
   const update = (changes) => {
     Object.assign(state, changes);
@@ -100,7 +105,6 @@ export function lookForm(presets, state = plainLook(), own = null) {
     mix.hidden = !own || !state.second;
     weight.hidden = !state.second || state.mix === "fade";
   };
-  const neutral = own ? "As it is" : "Typical for the stars";
   const firstList = styleList(presets, neutral, state.first, (first) => update({ first }));
   const secondList = styleList(presets, "Nothing", state.second, (second) => update({ second }));
   /** @type {Option<LookState["mix"]>[]} */
@@ -112,26 +116,34 @@ export function lookForm(presets, state = plainLook(), own = null) {
   const scale = { min: 0.05, max: 0.95, step: 0.05, format: percent, value: state.share };
   const weight = slider("Its share", { ...scale, change: (share) => update({ share }) });
   const mixing = h(".stack", {}, field("Mix with", secondList), mix, weight);
+  /** @type {Option<LookState["follow"]>[]} */
+  const layers = [
+    [undefined, "All"],
+    ["melody", "Melody"],
+    ["drums", "Drums"],
+  ];
+  const layer = oneOf(layers, state.follow, (follow) => update({ follow }));
   const axes = h(
     "details",
-    { open: Object.keys(state.style).length > 0 },
+    { open: Object.keys(state.style).length > 0 || Boolean(state.follow) },
     h("summary", {}, "Fine-tune"),
     AXIS_NAMES.map((axis) => axisControl(axis, state.style)),
+    follows && group("Follow", layer),
   );
   update({});
 
   /** @type {Look} */
   const look = (span) => {
-    const { style, share } = state;
+    const { style, share, follow } = state;
     const [from, to] = [state.first, mixing.hidden ? null : state.second].map(
       (base) => base && { preset: base.preset, like: base.like },
     );
     if (to && state.mix === "blend") {
       const start = { ...(from ?? { like: own?.() }), weight: 1 - share };
-      return { style, blend: [start, { ...to, weight: share }] };
+      return { style, follow, blend: [start, { ...to, weight: share }] };
     }
     const fade = to && span ? { start_ms: span[0], end_ms: span[1], to: { blend: [to] } } : null;
-    return { style, fade, preset: from?.preset, blend: from?.like ? [from] : [] };
+    return { style, follow, fade, preset: from?.preset, blend: from?.like ? [from] : [] };
   };
   return Object.assign(h(".stack", {}, field("Style", firstList), mixing, axes), { look });
 }

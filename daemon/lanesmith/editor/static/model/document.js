@@ -1,6 +1,6 @@
 // A chart's notes with their undo history.
 
-import { inOrder, inTheWay, pack, packWhole, patched, unpack, without } from "./notes.js";
+import { inOrder, inTheWay, pack, packWhole, patched, unlike, unpack, without } from "./notes.js";
 
 /** @import { Note, Row } from "./notes.js" */
 
@@ -59,7 +59,7 @@ export class ChartDocument {
    * @param {Note[]} notes
    */
   replace(label, notes) {
-    const step = { label, removed: without(this.notes, notes), added: without(notes, this.notes) };
+    const step = { label, removed: unlike(this.notes, notes), added: unlike(notes, this.notes) };
     this.#record(step, patched(this.notes, step.removed, step.added));
   }
 

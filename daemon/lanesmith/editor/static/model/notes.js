@@ -95,16 +95,24 @@ export const inTheWay = (notes, note) =>
  * The notes of `a` that `b` lacks. Both are sorted, and either may hold stacked notes.
  * @param {Note[]} a
  * @param {Note[]} b
+ * @param {boolean} bySound Whether a note with another sound counts as another note.
  */
-export function without(a, b) {
+export function without(a, b, bySound = false) {
   let next = 0;
   return a.filter((note) => {
     while (next < b.length && inOrder(b[next], note) < 0) next++;
     const shared = next < b.length && inOrder(b[next], note) === 0;
     if (shared) next++;
-    return !shared;
+    return !shared || (bySound && b[next - 1].sound !== note.sound);
   });
 }
+
+/**
+ * The notes of `a` that `b` lacks, or has with another sound.
+ * @param {Note[]} a
+ * @param {Note[]} b
+ */
+export const unlike = (a, b) => without(a, b, true);
 
 /**
  * @param {Note[]} notes
