@@ -7,7 +7,7 @@ import pytest
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.names import difficulty_name
 from lanesmith_osu.sounds import additions_by_time
-from tests.helpers import human_chart
+from tests.helpers import human_chart, song_bytes
 
 
 def judgement(path):
@@ -70,6 +70,24 @@ def test_candidates_bring_their_sounds(ask, human):
 def test_new_charts_have_the_sets_hit_sounds_unless_turned_off(mapset, human, make):
     assert has_the_claps_of(make(mapset), human)
     assert not additions_by_time(Beatmap.read(make(mapset, hit_sounds=False)))[1].any()
+
+
+def test_a_bare_song_gets_kiai_a_preview_point_and_hit_sounds(songs, make):
+    song = songs / "Кино - Звезда.mp3"
+    song.write_bytes(song_bytes())
+    made, slow = (Beatmap.read(make(song, rate=rate)) for rate in (1, 0.75))
+    for chart in (made, slow):
+        assert chart.preview_ms in [int(start) for start, _ in chart.kiai]
+        assert claps(chart.path)
+    assert (made.artist, made.fields["TitleUnicode"]) == ("Kino", "Звезда")
+    assert slow.path.parent.name == "Кино - Звезда 0.75x"
+
+
+def test_a_mappers_choice_of_no_kiai_stands_and_missing_hit_sounds_are_learned(mapset, human, make):
+    lines = human_chart().replace(",1,8,", ",1,0,").splitlines()
+    human.write_text("\n".join(line for line in lines if ",-100," not in line))
+    made = Beatmap.read(make(mapset))
+    assert not made.kiai and claps(made.path)
 
 
 def test_borrowed_samples_come_along_to_a_new_set(mapset, human, make, tmp_path):

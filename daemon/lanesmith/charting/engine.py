@@ -60,13 +60,13 @@ class Engine:
         )
 
     def listen(
-        self, samples: np.ndarray | None, timing: Timing, length_ms: float | None = None
+        self, samples: np.ndarray | None, timing: Timing, length_ms: float | None = None, spectrum: np.ndarray | None = None
     ) -> Song:
         """Understands a song, once. A chart without audio gives `length_ms` instead."""
         if samples is None:
             return song_without_audio(BeatGrid.over(timing, length_ms or 1))
         grid = BeatGrid.over(timing, max(length_ms or 0, len(samples) * 1000 / SAMPLE_RATE))
-        spectrum = spectrogram(samples)
+        spectrum = spectrogram(samples) if spectrum is None else spectrum
         frames = self.model.encoder.encode(samples, spectrum)
         return understand(self.model.rhythm, samples, spectrum, frames, grid)
 

@@ -32,7 +32,7 @@ def train(
     ] = None,
     only: Annotated[
         str | None,
-        _option("Train some of rhythm, rows, accents, lanes, holds, planner, beats.", "PARTS"),
+        _option("Train some of rhythm, rows, accents, lanes, holds, planner, beats, kiai, hitsounds.", "PARTS"),
     ] = None,
     encoder: Annotated[
         str | None,
@@ -52,7 +52,7 @@ def train(
     same command carries on.
     """
     from lanesmith.extras import require
-    from lanesmith.networks.model_folder import find_model
+    from lanesmith.networks.model_folder import PARTS, find_model
     from lanesmith.training.output_dir import OutputDir
     from lanesmith.training.request import RunRequest
     from lanesmith_protocol import home
@@ -89,7 +89,7 @@ def train(
         run.train()
     folder = output_dir.folder
     run.tell(f"Saved in {folder}")
-    if request.parts != ["beats"]:
+    if set(request.parts) & set(PARTS):
         run.tell(f'To use it: --model "{folder.name if folder.parent == models_dir else folder}"')
 
 

@@ -18,7 +18,8 @@ from lanesmith_osu.errors import InputError
 from lanesmith_osu.files import create_file, explained, names_in, replace_file
 from lanesmith_osu.names import legal_name
 
-EXTRA_PARTS = ("beats",)  # trained only when named; a model is complete without them
+# Trained only when named; a model is complete without them.
+EXTRA_PARTS = ("beats", "kiai", "hitsounds")
 DEFAULT_NAME = "mine"
 WORK = "lanesmith-training"
 _RECORD_FORMAT = 1

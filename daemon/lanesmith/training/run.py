@@ -36,6 +36,7 @@ from lanesmith.training.request import FINE_TUNING_RATE, RunRequest
 from lanesmith.training.sizes import SIZES
 from lanesmith.training.tasks.accents import AccentTask
 from lanesmith.training.tasks.beats import BeatTask
+from lanesmith.training.tasks.finishing import HitSoundTask, KiaiTask
 from lanesmith.training.tasks.holds import HoldTask
 from lanesmith.training.tasks.lanes import LaneTask
 from lanesmith.training.tasks.listening_task import ListeningTask
@@ -55,9 +56,11 @@ TASKS: dict[str, tuple[type[Task], float]] = {
     "holds": (HoldTask, 0.06),
     "planner": (PlannerTask, 0.07),
     "beats": (BeatTask, 0.1),
+    "kiai": (KiaiTask, 0.02),
+    "hitsounds": (HitSoundTask, 0.03),
 }
 _LISTENING = ("rhythm", "planner")
-_NEEDS = {"lanes": "a mania chart", "holds": "a mania chart with long notes"}
+_NEEDS = {"lanes": "a mania chart", "holds": "a mania chart with long notes", "kiai": "a chart with kiai and its audio", "hitsounds": "a chart with hit sounds and its audio"}
 _PATIENCE = timedelta(days=7)  # the other processes wait while one prepares the library
 _NEWS_SECONDS = 60
 _FEWEST_SONGS_HEARD = 600

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from lanesmith.charting.engine import Engine
     from lanesmith.charting.song import Song
+    from lanesmith.finishing.finish import Finish
     from lanesmith.listening.timing import FoundTiming
 
 MAX_ENGINES = 2
@@ -81,6 +82,12 @@ class AudioFile:
         own, attacks = original.samples(), original.attacks()
         return self._once("samples", lambda: samples_at_rate(own, attacks, self.rate))
 
+    def spectrum(self) -> np.ndarray:
+        samples = self.samples()  # first, so that bad audio is refused before torch loads
+        from lanesmith.listening.spectrogram import spectrogram
+
+        return self._once("spectrum", lambda: spectrogram(samples))
+
     def attacks(self) -> np.ndarray:
         from lanesmith.finishing.stretching import find_attacks
 
@@ -118,6 +125,7 @@ class Engines:
             MAX_SONG_BYTES, lambda song: min(song.nbytes, MAX_SONG_BYTES)
         )
         self._timings: LRUCache[Hashable, FoundTiming] = LRUCache(MAX_TIMINGS)
+        self._finishes: LRUCache[Hashable, Finish] = LRUCache(MAX_TIMINGS)
         self._loading = threading.Lock()
         self._lock = threading.Lock()  # of the caches, and not held while a value is made
         self.loaded: tuple[str, str] | None = None  # the device and the weights last used
@@ -172,7 +180,17 @@ class Engines:
         engine = self.engine(model, progress)
         progress(0, "Listening")
         with naming(audio.path):
-            return engine.listen(samples, timing)
+            return engine.listen(samples, timing, spectrum=audio.spectrum())
+
+    @cachedmethod(
+        lambda self: self._finishes,
+        lambda _, model, audio, song: (_weights(model), _sound(audio), song.grid.timing),
+        lambda self: self._lock,
+    )
+    def finish(self, model: Path, audio: AudioFile, song: Song) -> Finish:
+        from lanesmith.finishing.finish import hear_finish
+
+        return hear_finish(audio.spectrum(), song.grid, model)
 
     def free_memory(self) -> None:
         with self._lock:

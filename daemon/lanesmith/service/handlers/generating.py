@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -30,6 +32,9 @@ from lanesmith_osu.timing import Timing
 from lanesmith_osu.writing import OWN_TIMING, Saved, UnsavedChart, new_difficulty
 from lanesmith_protocol.making import Generate, Generated, Written
 from lanesmith_protocol.values import Difficulty, Rules
+
+if TYPE_CHECKING:
+    from lanesmith.finishing.finish import Finish
 
 
 def written(charts: Sequence[Made], saved: Sequence[Saved]) -> list[Written]:
@@ -85,6 +90,30 @@ def _target(asked: Difficulty, styles: StyleReader, rate: float) -> Target:
     return Target(asked.keys, asked.stars, styles.style(asked), fade, asked.follow)
 
 
+def _is_bare(source: Source) -> bool:
+    """Where people have charted the song, no kiai is their choice."""
+    return not any(len(chart.notes) and not chart.is_generated for chart in source.charted)
+
+
+def _with_choruses(song: SongInfo, finish: Callable[[], Finish]) -> SongInfo:
+    preview_ms = song.preview_ms if song.preview_ms >= 0 else finish().choruses.preview_ms
+    return replace(song, kiai=song.kiai or finish().choruses.spans, preview_ms=preview_ms)
+
+
+def _hit_sounds(
+    request: Generate,
+    people: Sequence[Beatmap],
+    charts: Sequence[Made],
+    finish: Callable[[], Finish],
+) -> tuple[Beatmap | None, Sequence[list[str] | None]]:
+    """The chart that lends them, if one does, and the sounds of each chart's notes."""
+    if not (load_settings().hit_sounds if request.hit_sounds is None else request.hit_sounds):
+        return None, [None] * len(charts)
+    if lender := hit_sound_source(people):
+        return lender, [borrowed_sounds(lender, made.notes) for made in charts]
+    return None, [finish().sounds_for(made.notes) for made in charts]
+
+
 @dataclass(frozen=True)
 class Filling:
     """Makes a `generate` part of auto-fill or of a `fill`."""
@@ -136,11 +165,10 @@ class Generating:
                     guide_notes = [guide.notes for guide in guides]
                     charts = engine.generate(heard, targets, seed, guide_notes, progress)
                 song, media = described()
-            has_sounds = (
-                load_settings().hit_sounds if request.hit_sounds is None else request.hit_sounds
-            )
-            lender = hit_sound_source(people) if has_sounds else None
-            sounds = [borrowed_sounds(lender, made.notes) if lender else None for made in charts]
+            finish = partial(self.engines.finish, model, played, heard)
+            if _is_bare(source):
+                song = _with_choruses(song, finish)
+            lender, sounds = _hit_sounds(request, people, charts, finish)
             marks = OWN_TIMING if _has_own_timing(request, source) else {}
             kept: Sequence[int] = range(len(charts))
 
