@@ -54,7 +54,9 @@ def sound_figures(chart: Beatmap, finish: Finish) -> dict[str, float]:
         ("learned", np.where(steps >= 0, finish.additions[steps], 0)),
         ("claps on two and four", on_two_or_four * ADDITIONS["clap"]),
     ):
-        figures[f"F1 of all additions, {name}"] = f1(*(x[:, None] & bits > 0 for x in (found, real)))
+        figures[f"F1 of all additions, {name}"] = f1(
+            *(x[:, None] & bits > 0 for x in (found, real))
+        )
         figures[f"F1 of rows with any, {name}"] = f1(found > 0, real > 0)
         for addition, bit in ADDITIONS.items():
             if (real & bit).any():

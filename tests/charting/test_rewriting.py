@@ -100,19 +100,6 @@ def test_a_gap_is_found_and_filled_in_the_charts_manner(engine, song, demo, char
     assert made.style["ln"] == pytest.approx(measure_style(rest, demo.timing)["ln"], abs=0.05)
 
 
-@pytest.mark.parametrize("keys", [4, 7, 9])
-def test_a_translation_keeps_the_rows(engine, song, demo, chart, keys):
-    made = engine.translate(song, chart, keys, 1, Style({"ln": 0}))
-    assert np.array_equal(made.notes.rows, chart.rows)
-    assert (made.notes.keys, made.style["ln"], faults(made.notes, demo.timing)) == (keys, 0, [])
-
-
-def test_an_easier_version_takes_rows_away_and_a_harder_one_adds(engine, song, chart):
-    easier, harder = (engine.translate(song, chart, 4, 1, stars=stars) for stars in (2, 5))
-    assert (easier.stars, harder.stars) == pytest.approx((2, 5), abs=0.1)
-    assert set(easier.notes.rows) < set(chart.rows) <= set(harder.notes.rows)
-
-
 @seeded
 @given(any_notes(last_ms=3000))
 def test_validation_leaves_no_clash_and_changes_no_kept_note(notes):
@@ -124,10 +111,19 @@ def test_validation_leaves_no_clash_and_changes_no_kept_note(notes):
     assert ((both.end - both.start)[both.is_hold] >= 30).all()
 
 
-def test_a_translation_is_not_much_harder_than_its_source(engine, demo):
-    (red,) = demo.timing.reds
-    times = (red.time + np.arange(16, 400) * red.beat_length / 8).astype(int)
-    roll = Notes.of(9, times, times, np.arange(len(times)) % 9)
-    made = engine.translate(engine.listen(None, demo.timing, 30_000), roll, 8, 1)
-    assert np.array_equal(made.notes.rows, roll.rows)
-    assert made.stars < 1.2 * star_rating(roll)
+def test_a_missed_style_is_remarked_on(engine, song, chart):
+    (made,) = engine.rewrite(song, chart, Rewrite(SECTION, [0], style=Style({"jack": 0.9})), 1)
+    assert any(remark.startswith("jack 0.90 doesn't fit") for remark in made.remarks)
+
+
+def test_strokes_work_past_the_last_note_each_by_itself_and_with_a_style(engine, song, chart):
+    opening, ranges = chart[chart.end < 12_000], [(16_000, 23_000), (29_000, 37_000)]
+    strokes = [
+        Stroke("ln", *span, [(0, share)]) for span, share in zip(ranges, (1, 0), strict=True)
+    ]
+    rewrite = Rewrite(ranges, style=Style({"chords": 0}), strokes=strokes)
+    notes = engine.rewrite(song, opening, rewrite, 1)[0].notes
+    held, tapped = (notes[within(notes.start, [span])] for span in ranges)
+    assert len(opening) + len(held) + len(tapped) == len(notes)
+    assert held.is_hold.mean() > 0.85 and tapped.is_hold.mean() < 0.05
+    assert len(held) == len(held.rows) > 10 and len(tapped) == len(tapped.rows) > 10

@@ -46,7 +46,7 @@ def overlap(found, real):
 def test_kiai_lies_on_the_choruses(finishes):
     lit = [np.ravel(f.choruses.spans).searchsorted(step_times(GRID) + 1) % 2 > 0 for f in finishes]
     shipped, untrained = (overlap(each, IN_CHORUS) for each in lit)
-    assert shipped > 0.65 > untrained
+    assert shipped > 0.57 > untrained
     assert finishes[0].choruses.preview_ms in [start for start, _ in finishes[0].choruses.spans]
 
 

@@ -35,14 +35,17 @@ def chart(seed, *, rate=1, offset=0, holds=True, sample=None, rows=60, jitter=0,
     for row in range(rows):
         time = int(start + row * beat / 2) + chance.randint(0, 1) * jitter
         x = (chance.randrange(keys) * 512 + 256) // keys
-        kind = f"128,0,{int(time + beat / 4)}:" if holds and row % 3 == 0 else f"1,{8 * (row % 4 == 2)},"
+        kind = (
+            f"128,0,{int(time + beat / 4)}:"
+            if holds and row % 3 == 0
+            else f"1,{8 * (row % 4 == 2)},"
+        )
         lines.append(f"{x},192,{time},{kind}0:0:0:0:{sample(row) if sample else ''}")
     head = "\n".join(f"{key}:{value}" for key, value in fields.items())
     return (
         f"osu file format v14\n\n[General]\n{head}\n\n[Difficulty]\n"
         f"CircleSize:{keys}\n\n[TimingPoints]\n{start},{beat},4,2,0,30,1,0\n"
-        f"{start + 16 * beat},-100,4,2,0,30,0,1\n\n[HitObjects]\n"
-        + "\n".join(lines)
+        f"{start + 16 * beat},-100,4,2,0,30,0,1\n\n[HitObjects]\n" + "\n".join(lines)
     )
 
 

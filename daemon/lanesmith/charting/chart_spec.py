@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -30,6 +31,9 @@ class ChartSpec:
     goals: list[Goal]
     guide: Notes | None = None  # another chart of the song, whose rhythm to follow
     follow: Layer | None = None
+    strict: bool = False  # it may breach no guideline
+    source: Notes | None = None  # the chart that it is a translation of
+    finish: Callable[[Notes], Notes] | None = None  # makes new notes playable in its own way
     kept: Notes = field(init=False)
     given_plan: np.ndarray = field(init=False)  # normalised; NaN where the Planner decides
     settled: np.ndarray = field(init=False)  # for each tick: the kept notes are all that it has
@@ -48,6 +52,8 @@ class ChartSpec:
             required=np.zeros(grid.ticks, bool),
             closed=np.zeros((grid.ticks, self.keys), bool),
             centre=np.full(grid.ticks, np.nan, np.float32),
+            fewest=np.zeros((grid.ticks, 2), np.int8),
+            most=np.full((grid.ticks, 2), self.keys, np.int8),
         )
 
     def style_of(self, notes: Notes) -> tuple[np.ndarray, np.ndarray]:

@@ -9,9 +9,11 @@ import numpy as np
 
 from lanesmith.charting.chart_spec import ChartSpec
 from lanesmith.charting.planning import in_style, pushed
+from lanesmith.charting.strictness import BREACH_WEIGHT
 from lanesmith.charting.targets import Layer
 from lanesmith.charting.validation import crowded_by, playable, with_every_lane_used
 from lanesmith.checks.penalties import Penalties
+from lanesmith.checks.repairing import repaired
 from lanesmith.noter.hearing import layer_leans, score_table, score_ticks
 from lanesmith.noter.inputs import ROW, SCORES, ChartInputs, sigmoid
 from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
@@ -68,7 +70,8 @@ class Draft:
         can_change = spec.bounds.open | spec.bounds.required
         self.open_bars = np.bincount(self.bar_of_tick, can_change) > 0
         self._scores, self._doubt = _scores(rhythm, spec, sampling), sampling.plan_doubt
-        self._penalties = Penalties(grid.timing, spec.keys, spec.stars, styles.highest_asked)
+        waivers, weight = ({}, BREACH_WEIGHT) if spec.strict else (styles.highest_asked, 1)
+        self._penalties = Penalties(grid.timing, spec.keys, spec.stars, waivers, weight)
         level = plan[:, STARS] / max(np.percentile(plan[:, STARS], 90), 0.1)
         self.first_push = sampling.first_push * level.clip(max=1) ** 2
         self._bias = np.zeros((styles.zone.max() + 1, len(STEERED_AXES)))
@@ -116,7 +119,8 @@ class Draft:
 
     def notes_of(self, cells: np.ndarray) -> Notes:
         """The whole chart, if it had these cells."""
-        spec = self.spec
-        notes = playable(self._new_notes(cells), spec.kept)
-        is_all_ours = not len(spec.kept) and not spec.bounds.closed.any()
-        return with_every_lane_used(notes) if is_all_ours else notes
+        spec, new = self.spec, self._new_notes(cells)
+        notes = spec.finish(new) if spec.finish else playable(new, spec.kept)
+        if not len(spec.kept) and not spec.bounds.closed.any():  # all lanes are ours to choose
+            notes = with_every_lane_used(notes)
+        return repaired(notes, self.grid.timing, spec.stars) if spec.strict else notes

@@ -10,13 +10,14 @@ import torch
 
 from lanesmith.charting import pipeline, rewriting
 from lanesmith.charting.chart_spec import ChartSpec, plan_noise
-from lanesmith.charting.goals import Goal
 from lanesmith.charting.model import Model
 from lanesmith.charting.remarks import remarks_on
 from lanesmith.charting.song import Song, song_without_audio, understand
+from lanesmith.charting.strictness import star_goal
 from lanesmith.charting.styles import bar_styles
 from lanesmith.charting.targets import Made, Progress, Rewrite, Style, Target
 from lanesmith.charting.translating import translation_spec
+from lanesmith.checks.repairing import repaired
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.spectrogram import spectrogram
 from lanesmith.networks.device import best_device
@@ -60,7 +61,11 @@ class Engine:
         )
 
     def listen(
-        self, samples: np.ndarray | None, timing: Timing, length_ms: float | None = None, spectrum: np.ndarray | None = None
+        self,
+        samples: np.ndarray | None,
+        timing: Timing,
+        length_ms: float | None = None,
+        spectrum: np.ndarray | None = None,
     ) -> Song:
         """Understands a song, once. A chart without audio gives `length_ms` instead."""
         if samples is None:
@@ -87,9 +92,9 @@ class Engine:
                 keys, stars = target.keys, target.stars
                 styles = bar_styles(self.model, song.grid, keys, stars, target.style, target.fade)
                 guide = min(rated, key=lambda pair: abs(pair[0] - stars))[1] if rated else None
-                spec = ChartSpec(
-                    song, keys, stars, styles, rng, noise, [Goal(stars)], guide, target.follow
-                )
+                goals = [star_goal(stars, target.strict)]
+                spec = ChartSpec(song, keys, stars, styles, rng, noise, goals, guide)
+                spec.follow, spec.strict = target.follow, target.strict
                 specs.append(spec)
             charts = self._write(specs, progress)
         if not all(len(notes) for notes in charts):
@@ -125,11 +130,12 @@ class Engine:
         style: Style = Style(),  # noqa: B008 (it is immutable)
         stars: float | None = None,
         progress: Progress | None = None,
+        strict: bool = False,
     ) -> Made:
         """The same rhythm for other keys or another style; with `stars`, easier or harder."""
         with torch.inference_mode():
             (rng,) = _generators(seed, 1)
-            spec = translation_spec(self.model, song, notes, keys, style, stars, rng)
+            spec = translation_spec(self.model, song, notes, keys, style, stars, rng, strict)
             (translated,) = self._write([spec], progress)
         return self._made(translated, spec)
 
@@ -149,6 +155,8 @@ class Engine:
 
     def _made(self, notes: Notes, spec: ChartSpec, beyond: Notes | None = None) -> Made:
         """`beyond` has the chart's notes outside the spec's window."""
+        if spec.strict:  # it may have come out at another level than was asked for
+            notes = repaired(notes, spec.song.grid.timing, None)
         remarks = remarks_on(notes, spec, self.model.real_styles(spec.keys, spec.stars))
         whole = notes + beyond if beyond else notes
         return Made(whole, star_rating(whole), measure_style(whole, spec.song.grid.timing), remarks)

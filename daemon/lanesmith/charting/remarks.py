@@ -10,6 +10,7 @@ from lanesmith.charting.chart_spec import ChartSpec
 from lanesmith.charting.goals import EVERYWHERE
 from lanesmith.representation.style_axes import AXES
 from lanesmith_osu.notes import Notes
+from lanesmith_osu.stars import star_rating
 
 # A chart further than this from its request says so.
 _STAR_MISS, _STYLE_MISS = 0.1, 0.05
@@ -20,10 +21,7 @@ def _on_stars(notes: Notes, spec: ChartSpec) -> Iterator[str]:
     reached = [(goal, goal.reached_by(notes)) for goal in spec.goals]
     goal, stars = max(reached, key=lambda pair: abs(pair[0].shortfall(pair[1])) / pair[0].tolerance)
     miss = abs(goal.shortfall(stars))
-    if goal.is_ceiling:
-        if miss > max(_STAR_MISS, goal.tolerance):
-            yield f"At {stars:.2f} stars, it is harder than its source's {goal.stars:.2f}."
-    elif goal.ranges is not EVERYWHERE:
+    if goal.ranges is not EVERYWHERE:
         if miss > max(_STAR_MISS, 2 * goal.tolerance):
             minutes, seconds = divmod(int(max(goal.ranges[0][0], 0) / 1000), 60)
             yield (
@@ -33,11 +31,21 @@ def _on_stars(notes: Notes, spec: ChartSpec) -> Iterator[str]:
     elif miss > _STAR_MISS:
         # Stars grow about as fast as the rate does.
         rate = np.ceil(goal.stars / max(stars, 0.1) / _RATE_STEP) * _RATE_STEP
-        advice = f" Try it at a rate of {rate:.3g}." if 1 < rate <= _FASTEST_RATE else ""
+        advice = f" Try a rate {rate:.3g} times as high." if 1 < rate <= _FASTEST_RATE else ""
         yield (
             f"This song can't carry {goal.stars:.3g} stars in that style; "
             f"the nearest is {stars:.2f}.{advice}"
         )
+
+
+def _on_source(notes: Notes, source: Notes, spec: ChartSpec, has_stars: bool) -> Iterator[str]:
+    if not has_stars and source.keys > 1:  # the stars of other modes are on another scale
+        stars, own = star_rating(notes), star_rating(source)
+        if stars > own + _STAR_MISS:
+            yield f"At {stars:.2f} stars, it is harder than its source's {own:.2f}."
+    if spec.bounds.required.any() and (lost := len(np.setdiff1d(source.rows, notes.rows))):
+        cause = "breach the guidelines" if spec.strict else f"are too close for {notes.keys} keys"
+        yield f"{lost:,} of the source's {len(source.rows):,} rows {cause}, and were left out."
 
 
 def _on_style(
@@ -59,4 +67,9 @@ def remarks_on(
     """`real` is from `Model.real_styles`."""
     if not len(notes):
         return ()
-    return (*(_on_stars(notes, spec) if spec.goals else ()), *_on_style(notes, spec, real))
+    has_stars = any(not goal.is_ceiling for goal in spec.goals)
+    return (
+        *(_on_stars(notes, spec) if has_stars else ()),
+        *(_on_source(notes, spec.source, spec, has_stars) if spec.source else ()),
+        *_on_style(notes, spec, real),
+    )

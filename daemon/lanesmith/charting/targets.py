@@ -50,6 +50,7 @@ class Target:
     style: Style = Style()
     fade: Fade | None = None
     follow: Layer | None = None
+    strict: bool = False  # breach no guideline, whatever the style asks for
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,10 @@ def train(
     ] = None,
     only: Annotated[
         str | None,
-        _option("Train some of rhythm, rows, accents, lanes, holds, planner, beats, kiai, hitsounds.", "PARTS"),
+        _option(
+            "Train some of rhythm, rows, accents, lanes, holds, planner, beats, kiai, hitsounds.",
+            "PARTS",
+        ),
     ] = None,
     encoder: Annotated[
         str | None,

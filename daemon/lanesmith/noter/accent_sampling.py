@@ -49,6 +49,8 @@ def _preference(
         & (held <= added)
         & (added <= chart.free[own].sum(1)[:, None])
     )
+    allowed = fits & chart.bounds.allows(own, ACCENTS)
+    fits = np.where(allowed.any(1, keepdims=True), allowed, fits)
     breaches = chart.penalties.size(chart.inputs.grid.time_of(tick))[rows]
     return np.where(
         fits, -sampling.breach * breaches[:, (_SIZE - 1).clip(0, chart.inputs.keys - 1)], -1e4

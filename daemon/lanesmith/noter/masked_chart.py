@@ -12,6 +12,7 @@ from lanesmith.noter.steering import Shares
 from lanesmith.representation.rows import EMPTY, TAP, Rows, cell_counts
 from lanesmith.representation.style_axes import STEERED_AXES
 
+NOTES, HOLDS = range(2)  # the columns of counts
 MOST_PUSH = 0.7  # past this, stars would come from notes that the song lacks
 
 
@@ -24,6 +25,12 @@ class Bounds:
     required: np.ndarray  # must have a row
     closed: np.ndarray  # by lane: may not get a new note
     centre: np.ndarray  # where from 0 to 1 its row should lie, or NaN
+    fewest: np.ndarray  # by NOTES and HOLDS: what a row here must have
+    most: np.ndarray  # and what it may have
+
+    def allows(self, tick: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Ticks by choices of `counts`."""
+        return np.all((self.fewest[tick, None] <= counts) & (counts <= self.most[tick, None]), 2)
 
 
 @dataclass

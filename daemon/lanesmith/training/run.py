@@ -60,7 +60,12 @@ TASKS: dict[str, tuple[type[Task], float]] = {
     "hitsounds": (HitSoundTask, 0.03),
 }
 _LISTENING = ("rhythm", "planner")
-_NEEDS = {"lanes": "a mania chart", "holds": "a mania chart with long notes", "kiai": "a chart with kiai and its audio", "hitsounds": "a chart with hit sounds and its audio"}
+_NEEDS = {
+    "lanes": "a mania chart",
+    "holds": "a mania chart with long notes",
+    "kiai": "a chart with kiai and its audio",
+    "hitsounds": "a chart with hit sounds and its audio",
+}
 _PATIENCE = timedelta(days=7)  # the other processes wait while one prepares the library
 _NEWS_SECONDS = 60
 _FEWEST_SONGS_HEARD = 600

@@ -87,7 +87,9 @@ def _tags(asked: Difficulty, styles: StyleReader) -> dict[str, object]:
 def _target(asked: Difficulty, styles: StyleReader, rate: float) -> Target:
     if fade := styles.fade(asked.fade):
         fade = replace(fade, start_ms=fade.start_ms / rate, end_ms=fade.end_ms / rate)
-    return Target(asked.keys, asked.stars, styles.style(asked), fade, asked.follow)
+    return Target(
+        asked.keys, asked.stars, styles.style(asked), fade, asked.follow, bool(asked.strict)
+    )
 
 
 def _is_bare(source: Source) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -37,14 +36,12 @@ from lanesmith_protocol.charts import ExportOsz, SaveChart, Saved
 from lanesmith_protocol.making import (
     Candidate,
     Complete,
+    Curve,
     RegenerateSection,
     Rewrite,
     Rewritten,
     Stroke,
 )
-
-if TYPE_CHECKING:
-    pass
 
 Ranges = Sequence[tuple[float, float]]
 
@@ -71,6 +68,12 @@ def _stroked(strokes: Sequence[Stroke], start: float, end: float) -> Ranges:
     return ranges
 
 
+def _curve(channel: str, points: Curve, start: float, end: float) -> targets.Stroke:
+    """It covers the time from its first point to its last. One point covers the whole range."""
+    first, last = min(points)[0], max(points)[0]
+    return targets.Stroke(channel, *((first, last) if first < last else (start, end)), points)
+
+
 def _carried(chart: OpenChart, part: targets.Rewrite, notes: Notes) -> Carried:
     """The chart's hit sounds on its new notes. Kept lanes and locked notes take no others."""
     locked = set(part.locked)
@@ -93,7 +96,7 @@ class Rewriting:
         check_lanes(chart.beatmap, request.lanes or ())
         start, end = _within_song(chart, request.start_ms, request.end_ms)
         strokes = [
-            *(targets.Stroke(name, start, end, points) for name, points in request.curves.items()),
+            *(_curve(name, points, start, end) for name, points in request.curves.items()),
             *(targets.Stroke(s.channel, s.start_ms, s.end_ms, s.points) for s in request.strokes),
         ]
         ranges = _stroked(request.strokes, start, end) if request.strokes else [(start, end)]
@@ -141,7 +144,13 @@ class Rewriting:
                 f"{chart.path}: has no gaps to fill: there are notes wherever music is"
             )
         part = replace(
-            part, ranges=ranges, locked=request.locked, stars=request.stars, style=style, fade=fade
+            part,
+            ranges=ranges,
+            locked=request.locked,
+            stars=request.stars,
+            style=style,
+            fade=fade,
+            follow=request.follow,
         )
         with naming(chart.path):
             charts = engine.rewrite(
@@ -181,7 +190,11 @@ class Rewriting:
             return result.model_copy(
                 update={"path": sent.path, "changed": True, "copied": True, "remarks": remarks}
             )
-        settings = {"level": request.stars, **styles.tags(request, request.fade)}
+        settings = {
+            "level": request.stars,
+            "follow": request.follow,
+            **styles.tags(request, request.fade),
+        }
         edited = replace(chart, notes=first.notes, sounds=sounds)
         base_hash = hash_of(chart.beatmap.data)
         saved, is_written = self._store(edited, base_hash, label, seed, settings, events)

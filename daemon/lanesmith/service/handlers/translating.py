@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lanesmith.charting.targets import Made, Progress, Style
+from lanesmith.checks.repairing import repaired
 from lanesmith.representation.style_axes import measure_style
 from lanesmith.service.handlers.destinations import Destination
 from lanesmith.service.handlers.engines import AudioFile, Engines, model_folder, naming
@@ -32,16 +33,16 @@ from lanesmith_protocol.making import Generated, Translate
 NO_MODEL = "none"
 
 
-def _changes_notes(request: Translate) -> bool:
+def _needs_models(request: Translate) -> bool:
     style = request.style and request.style.model_dump(exclude_none=True)
-    others = request.preset, request.like, request.blend, request.strict
+    others = request.preset, request.like, request.blend
     return any((request.keys, request.stars, style, *others))
 
 
 def _check(request: Translate, chart: OpenChart) -> None:
     beatmap = chart.beatmap
-    if not _changes_notes(request):
-        if request.rate == 1 and request.od is None and request.hp is None:
+    if not _needs_models(request):
+        if request.rate == 1 and not request.strict and request.od is request.hp is None:
             raise InputError("say what to change: the keys, stars, style, rate, OD or HP")
         check_mania(beatmap)
     elif request.keys is None:
@@ -82,7 +83,7 @@ class Translating:
                 derived = derived_difficulty(
                     beatmap,
                     made.notes,
-                    seed=seed if _changes_notes(request) else None,
+                    seed=seed if _needs_models(request) else None,
                     settings={"stars": stars, **styles.tags(request), **rule_tags(request)},
                     song=song,
                     presentation=replace(shown, has_own_level=stars is not None),
@@ -92,7 +93,7 @@ class Translating:
                 new.append(UnsavedChart(voiced.data))
             return new
 
-        remarks = chart.remarks if _changes_notes(request) else []
+        remarks = chart.remarks if _needs_models(request) else []
         if not destination.in_set:
             samples, missing = read_samples(folder, [each.beatmap for each in unsaved(song)])
             media, remarks = media._replace(samples=samples), remarks + missing
@@ -121,14 +122,17 @@ class Translating:
     ) -> tuple[Sequence[Made], str]:
         """The charts, and which weights made them."""
         notes, timing = beatmap.notes, beatmap.timing
-        if not _changes_notes(request):
+        if not _needs_models(request):
+            notes = repaired(notes, timing, None) if request.strict else notes
             return [Made(notes, star_rating(notes), measure_style(notes, timing))], NO_MODEL
         followed = following_notes(timing, notes.rows)
         engine, heard = self.engines.hear(model, sound, followed, progress)
         keys = request.keys or beatmap.keys
         with naming(request.beatmap):
             charts = [
-                engine.translate(heard, notes, keys, seed, style, stars, progress)
+                engine.translate(
+                    heard, notes, keys, seed, style, stars, progress, bool(request.strict)
+                )
                 for stars in request.levels
             ]
         return charts, engine.description
