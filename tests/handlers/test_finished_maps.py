@@ -3,11 +3,12 @@
 import shutil
 
 import pytest
+import soundfile
 
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.names import difficulty_name
 from lanesmith_osu.sounds import additions_by_time
-from tests.helpers import human_chart, song_bytes
+from tests.helpers import SONG, human_chart
 
 
 def judgement(path):
@@ -73,8 +74,8 @@ def test_new_charts_have_the_sets_hit_sounds_unless_turned_off(mapset, human, ma
 
 
 def test_a_bare_song_gets_kiai_a_preview_point_and_hit_sounds(songs, make):
-    song = songs / "Кино - Звезда.mp3"
-    song.write_bytes(song_bytes())
+    song = songs / "Кино - Звезда.wav"
+    soundfile.write(song, SONG.samples(), 16_000)
     made, slow = (Beatmap.read(make(song, rate=rate)) for rate in (1, 0.75))
     for chart in (made, slow):
         assert chart.preview_ms in [int(start) for start, _ in chart.kiai]
