@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QProcess, QProcessEnvironment, QUrl
+from PySide6.QtCore import QProcess, QUrl
 from PySide6.QtGui import QDesktopServices, QFontDatabase
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -157,11 +157,8 @@ class SettingsDialog(QDialog):
         self.report.clear()
         self.report.show()
         self.resize(max(self.width(), 760), self.height())
-        environment = QProcessEnvironment.systemEnvironment()
-        environment.insert("PYTHONIOENCODING", "utf-8")
-        self._doctor.setProcessEnvironment(environment)
         self._doctor.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
-        self._doctor.start(sys.executable, ["-P", "-m", "lanesmith", "doctor"])
+        self._doctor.start(sys.executable, ["-P", "-X", "utf8", "-m", "lanesmith", "doctor"])
 
     def _show_findings(self) -> None:
         while self._doctor.canReadLine():

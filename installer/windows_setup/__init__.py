@@ -1,0 +1,1 @@
+"""The recipe for Lanesmith-Setup.exe. It runs on Linux and Windows, and isn't part of the wheel."""
