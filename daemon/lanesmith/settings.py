@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lanesmith_osu.errors import InputError
-from lanesmith_osu.files import replace_file
+from lanesmith_osu.files import patiently, replace_file
 from lanesmith_osu.installs import find_songs
 from lanesmith_protocol import home
 from lanesmith_protocol import settings as stored
@@ -119,7 +119,7 @@ def _template() -> str:
 
 def _read(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return patiently(lambda: path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError:

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 def patiently(action: Callable[[], T]) -> T:
-    """Renames or deletes once another program lets go of the file."""
+    """Acts once another program lets go of the file, or has finished replacing it."""
     for wait in LOCK_WAITS_S:
         with suppress(PermissionError):
             return action()
@@ -44,7 +44,7 @@ def read_file(path: Path, limit: int) -> bytes:
             raise InputError(f"{path}: larger than the limit of {limit / 2**20:g} MB")
         if not path.is_file():
             raise InputError(f"{path}: not a file")
-        return path.read_bytes()
+        return patiently(path.read_bytes)
 
 
 @contextmanager

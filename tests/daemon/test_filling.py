@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 from websockets.sync.client import connect
@@ -97,7 +98,7 @@ def test_a_stopped_fill_carries_on(songs, same_run):
 def test_without_a_songs_folder_the_commands_say_so(lanesmith, tmp_path):
     for command in ("fill", "clean", "serve"):
         refused = lanesmith(command, "--songs", tmp_path / "nowhere")
-        assert refused.code == 1 and "nowhere: there is no such folder" in refused.err
+        assert refused.code == 1 and re.search("there is no such folder.*nowhere", refused.err)
 
 
 def test_auto_fill_takes_only_new_sets_and_waits_for_play_to_end(home, songs, mapset, lanesmith):

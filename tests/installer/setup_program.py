@@ -152,6 +152,13 @@ def test_its_command_works_whatever_other_python_the_user_has(tmp_path):
     assert "+cpu" in report and "Qt is ready" in report
 
 
+def test_trimming_left_what_the_rarer_commands_need():
+    python = FOLDER / "runtime/python.exe"
+    run(python, "-c", "import lanesmith.drawing, lanesmith.evaluation.trial, numpy.testing")
+    run(python, "-c", "import lanesmith.evaluation.tell_apart")
+    assert run(python, "-m", "pip", "--version").startswith("pip ")
+
+
 def test_the_tray_generates():
     folder = make_mapset(SONGS / "1 歌手 - 100% 曲")
     right_click(folder)

@@ -25,7 +25,18 @@ def encode(path, codec, rate=44_100, layout="stereo", samples=None, tags=(), cov
         frame.rate, frame.pts = rate, 0
         container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
+    if codec == "libmp3lame":
+        _declare_true_delay(path)
     return path
+
+
+def _declare_true_delay(path):
+    """At low rates, PyAV 19 writes 47 samples in the tag, where LAME's delay is 576."""
+    data = bytearray(path.read_bytes())
+    at = data.find(b"Info") + 141
+    if int.from_bytes(data[at : at + 2]) >> 4 == 47:
+        data[at : at + 2] = (576 << 4 | data[at + 1] & 15).to_bytes(2)
+        path.write_bytes(data)
 
 
 def delay(samples, reference):

@@ -1,11 +1,11 @@
 import sys
 import tempfile
-import time
 
 import pytest
 
 from lanesmith_osu import lazer
 from lanesmith_osu.errors import InputError
+from tests.daemon.waiting import wait_until
 
 HASH = "ab" * 32
 
@@ -45,13 +45,17 @@ def test_external_edits_are_hash_folders_with_charts(tmp_path, monkeypatch):
     assert lazer.external_edits() == [tmp_path / HASH]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the stand-in for the game is a script")
-def test_hand_over_starts_the_game_with_the_archive(tmp_path):
-    game, told = tmp_path / "osu-lazer", tmp_path / "told"
-    game.write_text(f'#!/bin/sh\necho "$1" > "{told}"')
-    game.chmod(0o755)
-    assert lazer.hand_over(tmp_path / "a set.osz")
-    deadline = time.monotonic() + 10
-    while not (told.exists() and told.read_text()) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    assert told.read_text().strip() == str(tmp_path / "a set.osz")
+def test_the_game_is_found(tmp_path):
+    game = tmp_path / ("osu-lazer" if sys.platform == "linux" else "osulazer/current/osu!.exe")
+    game.parent.mkdir(parents=True, exist_ok=True)
+    game.touch(0o755)
+    assert lazer.find_executable() == game
+
+
+def test_hand_over_starts_the_game_with_the_archive(tmp_path, monkeypatch):
+    # Python stands in for the game, and so deletes the archive that it is given.
+    monkeypatch.setattr(lazer, "find_executable", lambda: sys.executable)
+    archive = tmp_path / "a set.osz"
+    archive.write_text("import os; os.remove(__file__)")
+    assert lazer.hand_over(archive)
+    wait_until(lambda: not archive.exists())
