@@ -83,7 +83,7 @@ def fault_on(kind: str) -> str | None:
     import torch
     from torch.nn import functional
 
-    from lanesmith.networks.device import inference
+    from lanesmith.networks.device import low_precision
 
     def layers(signal: torch.Tensor) -> torch.Tensor:
         heard = functional.conv1d(signal, signal[0, :, :, None] / 8)
@@ -92,7 +92,7 @@ def fault_on(kind: str) -> str | None:
 
     signal = torch.randn(2, 64, 64, generator=torch.Generator().manual_seed(0))
     try:
-        with inference(torch.device(kind)):
+        with torch.inference_mode(), low_precision(torch.device(kind)):
             result = layers(signal.to(kind))
     except (RuntimeError, AssertionError) as error:
         return str(error).strip().partition("\n")[0] or type(error).__name__
