@@ -49,7 +49,9 @@ def test_a_song_too_slow_for_its_stars_gets_the_nearest_and_a_rate(engine):
     made = make(engine, engine.listen(samples, timing), stars=7.5)
     assert 3.75 < made.stars < 7 and faults(made.notes, timing) == []
     (remark,) = made.remarks
-    rate = float(re.fullmatch(r".*the nearest is [\d.]+\. Try it at a rate of (.*)\.", remark)[1])
+    rate = float(
+        re.fullmatch(r".*the nearest is [\d.]+\. Try a rate (.*) times as high\.", remark)[1]
+    )
     assert made.stars * rate == pytest.approx(7.5, abs=0.35)
 
 
@@ -75,12 +77,18 @@ def test_presets_have_their_triples_and_brackets(engine, song):
 
 
 def test_following_a_layer_moves_rows_to_it(engine):
-    samples, timing, drums, tune = drums_and_tune()
+    samples, timing, drums, tune = drums_and_tune(bpm=170)
     song = engine.listen(samples, timing)
-    charts = engine.generate(song, [Target(4, 1.5, follow=f) for f in ("melody", "drums")], 1)
+    charts = engine.generate(song, [Target(4, 1, follow=f) for f in ("melody", "drums")], 1)
     on_tune = [(np.abs(made.notes.rows[:, None] - tune).min(1) < 20).mean() for made in charts]
     on_drums = [(np.abs(made.notes.rows[:, None] - drums).min(1) < 20).mean() for made in charts]
     assert on_tune[0] > on_tune[1] + 0.3 and on_drums[1] > on_drums[0] + 0.3
+
+
+def test_a_legato_note_may_get_a_row(engine):
+    samples, timing, _, tune = drums_and_tune()
+    song = engine.listen(samples, timing)
+    assert song.playable[song.grid.nearest_ticks(tune)].mean() > 0.8  # some repeat the last note
 
 
 def test_repeated_music_brings_its_patterns_back_through_the_pointers(engine):

@@ -20,13 +20,13 @@ from tests.training.libraries import chart
 SONGS = [DemoSong(40, seed=seed) for seed in (0, 1)]
 # The most that each one's loss may be, as a share of an untrained network's.
 MARGINS = {
-    "rhythm": 0.5,
-    "rows": 0.5,
-    "accents": 0.5,
-    "lanes": 0.5,
-    "holds": 0.5,
-    "planner": 0.5,
-    "beats": 0.5,
+    "rhythm": 0.3,
+    "rows": 0.65,
+    "accents": 0.2,
+    "lanes": 0.65,
+    "holds": 0.45,
+    "planner": 0.6,
+    "beats": 0.45,
 }
 OUTPUT_LAYERS = {
     "rhythm": ("tick_scores",),

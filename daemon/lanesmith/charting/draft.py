@@ -20,9 +20,9 @@ from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
 from lanesmith.noter.rhythm import RhythmModel, rhythm_context
 from lanesmith.noter.sampling import Sampling
 from lanesmith.noter.steering import Shares
-from lanesmith.representation.plan import LN, RATE, STARS, conditions, describe_chart, normalise
+from lanesmith.representation.plan import CHORDS, LN, RATE, conditions, describe_chart, normalise
 from lanesmith.representation.rows import EMPTY, Rows, cell_counts
-from lanesmith.representation.style_axes import AXES, STEERED_AXES
+from lanesmith.representation.style_axes import STEERED_AXES
 from lanesmith_osu.grid import TICKS_PER_BEAT
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
@@ -54,7 +54,7 @@ def _scores(model: RhythmModel, spec: ChartSpec, sampling: Sampling) -> np.ndarr
         was_told = np.c_[rows_known, np.tile(spec.settled[:, None], len(SCORES) - 1)]
         scores = np.where(was_told, scores, scored(rows_known, spec.settled))
     if spec.follow:
-        leans = layer_leans(model, song.heard, sigmoid(scores[:, ROW]))
+        leans = layer_leans(model, song.heard, sigmoid(song.hard_rows))
         scores[:, ROW] += sampling.follow * leans[:, get_args(Layer).index(spec.follow)]
     return scores
 
@@ -72,8 +72,6 @@ class Draft:
         self._scores, self._doubt = _scores(rhythm, spec, sampling), sampling.plan_doubt
         waivers, weight = ({}, BREACH_WEIGHT) if spec.strict else (styles.highest_asked, 1)
         self._penalties = Penalties(grid.timing, spec.keys, spec.stars, waivers, weight)
-        level = plan[:, STARS] / max(np.percentile(plan[:, STARS], 90), 0.1)
-        self.first_push = sampling.first_push * level.clip(max=1) ** 2
         self._bias = np.zeros((styles.zone.max() + 1, len(STEERED_AXES)))
 
     def masked(self, bars: np.ndarray, push: np.ndarray) -> MaskedChart:
@@ -88,7 +86,9 @@ class Draft:
         plan = in_style(
             plan, styles.shares, plan[:, RATE] * np.diff(grid.bar_edges) * self.open_bars
         )
-        due = np.c_[plan[:, LN:], styles.shares[:, len(AXES) :]]
+        due = styles.shares.copy()
+        for channel in (LN, CHORDS):  # these come and go by passage; the rest are habits
+            due[:, channel - LN] = plan[:, channel]
         inputs = ChartInputs(
             grid=grid,
             keys=spec.keys,
@@ -102,6 +102,7 @@ class Draft:
         )
         return MaskedChart(
             inputs=inputs,
+            stars=spec.stars,
             bounds=bounds,
             shares=Shares(styles.shares, due, styles.zone, self._bias),
             penalties=self._penalties,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 
 from lanesmith.charting.chart_spec import ChartSpec
 from lanesmith.charting.draft import Draft
@@ -27,16 +28,16 @@ def _write(
     plans = draw_plans(model.planner, specs, sampling)
     drafts = [Draft(*pair, model.rhythm, sampling) for pair in zip(specs, plans, strict=True)]
     searches, left, doing = [StarSearch(draft) for draft in drafts], 0.9, "Placing notes"
-    while work := {search: chart for search in searches if (chart := search.attempt())}:
-        searches, charts = list(work), list(work.values())
+    while work := {search: versions for search in searches if (versions := search.attempts())}:
+        searches, charts = list(work), list(chain(*work.values()))
         progress(1 - left, doing)
         sample_rows(model.rows, charts, sampling)
         sample_accents(model.accents, charts, sampling)
         progress(1 - 0.75 * left, doing)
         sample_lanes(model.lanes, charts, sampling)
         sample_holds(model.holds, charts, sampling)
-        for search, chart in work.items():
-            search.take(chart)
+        for search, versions in work.items():
+            search.take(versions)
         left, doing = left / 2.5, "Fitting the stars"
     return [draft.notes for draft in drafts]
 

@@ -13,9 +13,10 @@ from lanesmith.planner.sampling import sample_plans
 from lanesmith.representation.plan import (
     CHANNELS,
     CHORDS,
-    JACK,
+    INVERSE,
     LN,
     RATE,
+    SHORT_LN,
     SIZE,
     STARS,
     denormalise,
@@ -38,11 +39,12 @@ def _requests(spec: ChartSpec) -> np.ndarray:
 
 def draw_plans(planner: Planner, specs: Sequence[ChartSpec], sampling: Sampling) -> np.ndarray:
     """Charts by bars by channels, for specs on one song."""
-    temperature = np.full(len(CHANNELS), sampling.plan_temperature)
-    temperature[JACK] = sampling.jack_plan_temperature
+    temperature = np.full(len(CHANNELS), sampling.level_temperature)
+    temperature[LN:CHORDS] = sampling.habit_temperature
     columns = [(_requests(spec), spec.given_plan, spec.plan_noise * temperature) for spec in specs]
     inputs = map(np.stack, zip(*columns, strict=True))
     plans = denormalise(sample_plans(planner, specs[0].song.music, *inputs))
+    plans[..., LN] **= sampling.hold_contrast  # `in_style` scales it back to its share
     if not sampling.plan:
         played = plans[..., [RATE]] ** 0.5
         plans[:] = (plans * played).sum(1, keepdims=True) / played.sum(1, keepdims=True)
@@ -72,7 +74,8 @@ def in_style(plan: np.ndarray, asked: np.ndarray, rows: np.ndarray) -> np.ndarra
     styled[:, SIZE] = np.where(np.isnan(with_triples), styled[:, SIZE], with_triples)
     for channel in range(LN, CHORDS):
         planned = plan[:, channel].clip(max=1)
-        styled[:, channel] = shared_out(planned, asked[:, channel - LN], rows * styled[:, SIZE])
+        notes = rows * styled[:, SIZE] * (styled[:, LN] if channel in (INVERSE, SHORT_LN) else 1)
+        styled[:, channel] = shared_out(planned, asked[:, channel - LN], notes)
     return styled
 
 

@@ -6,6 +6,8 @@ passages rewritten in a round, only those that bring the chart closer are kept.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lanesmith.charting.draft import Draft
@@ -18,6 +20,7 @@ from lanesmith_osu.stars import STRAIN_SECTION_MS, local_stars
 MOST_ROUNDS = 12
 _WHOLE_ROUNDS, _FAR = 3, 0.15  # in the first rounds, a miss this wide rewrites all of a goal
 _PEAK_BARS = 8
+_VERSIONS, _MOST_BARS_IN_VERSIONS = (1, 0.5, 0.15), 12  # each takes this share of the push
 _LEAST_PEAK_PUSH = 0.05
 _LEAST_PUSH = -1.5
 # Any song can carry this many stars, however unsure of its rows the networks are.
@@ -38,7 +41,7 @@ def _widened(bars: np.ndarray) -> np.ndarray:
 class StarSearch:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.goals, grid = draft, draft.spec.goals, draft.grid
-        self.rounds, self.push = 0, draft.first_push
+        self.rounds, self.push = 0, np.zeros(grid.bars)
         first, end = np.floor(grid.bar_edges[[0, -1]] / STRAIN_SECTION_MS)
         self._times = (np.arange(first, end + 1) + 0.5) * STRAIN_SECTION_MS
         self._bar, self._local = grid.bar_at(self._times), np.zeros(len(self._times))
@@ -78,16 +81,16 @@ class StarSearch:
         if is_short:  # where the music can carry more, and has not been pushed to its limit
             height = (height + self.draft.plan[:, STARS]) * (self.push < MOST_PUSH)
         ranked = np.argsort(-height * bars * self.draft.spec.rng.lognormal(0, 0.03, len(bars)))
-        count = (
-            min(_PEAK_BARS, bars.sum() // 4)
-            if is_short
-            else max(2, (height[bars] > goal.stars).sum())
-        )
-        peaks = np.isin(np.arange(len(bars)), ranked[:count])
-        return (peaks | np.r_[peaks[1:], False]) & bars  # strain builds up over the bar before
+        count = min(_PEAK_BARS, bars.sum() // 4) if is_short else (height[bars] > goal.stars).sum()
+        peaks = ranked[: max(2, count)]
+        if self.rounds <= _WHOLE_ROUNDS:
+            peaks = np.r_[peaks, peaks - 1]  # strain builds up over the bar before
+        else:
+            peaks = peaks[peaks % 2 == peaks[0] % 2]  # bars that don't touch are a finer tool
+        return bars & np.isin(np.arange(len(bars)), peaks)
 
-    def attempt(self) -> MaskedChart | None:
-        """The next round's work, or None when there is no more to gain."""
+    def attempts(self) -> list[MaskedChart]:
+        """The next round's work: versions of the same bars. Empty when there is no more to gain."""
         if self.rounds:
             self._bars, self._tried = np.zeros_like(self._bars), self.push.copy()
             shortfalls = self._shortfalls(self._local)
@@ -97,8 +100,12 @@ class StarSearch:
                 self._mend(number, shortfalls[number])
             self._bars |= self._is_restyling
         if self.rounds == MOST_ROUNDS or not self._bars.any():
-            return None
-        return self.draft.masked(self._bars, self._tried)
+            return []
+        # A few bars take as many passes as several versions of them do.
+        is_small = self.rounds and self._bars.sum() <= _MOST_BARS_IN_VERSIONS
+        step = self._tried - self.push
+        shares = _VERSIONS if is_small else (1,)
+        return [self.draft.masked(self._bars, self.push + share * step) for share in shares]
 
     def _mend(self, number: int, shortfall: float) -> None:
         goal, is_early = self.goals[number], self.rounds < _WHOLE_ROUNDS
@@ -136,17 +143,26 @@ class StarSearch:
             keep[best], mixed = True, with_passage(best)
         return keep
 
-    def take(self, filled: MaskedChart) -> None:
-        draft, before = self.draft, self._shortfalls(self._local)
-        cells, keep = filled.cells, self._bars
-        notes = draft.notes_of(cells)
-        local = self._local_stars(notes)
+    def take(self, versions: Sequence[MaskedChart]) -> None:
+        """Ends the round, with what `attempts` gave now filled in."""
+        before = self._shortfalls(self._local)
+        after, *_ = [self._take(version) for version in versions]
         if self.rounds:
-            after = self._shortfalls(local)
             # Push harder where even all of the passages fell short, and softer after overshooting.
             self._force *= np.where(after * before > 0, 1.4, 0.7) ** (after != before)
-            keep = keep if self._is_restyling else self._worth_keeping(local)
-        if keep.any() and (keep != self._bars).any():
+        self.rounds += 1
+
+    def _take(self, filled: MaskedChart) -> np.ndarray:
+        """Keeps what helps. Gives the shortfalls that keeping all of it would have left."""
+        draft, cells, keep = self.draft, filled.cells, self._bars
+        notes = draft.notes_of(cells)
+        local = self._local_stars(notes)
+        shortfalls = self._shortfalls(local)
+        if self.rounds and not self._is_restyling:
+            keep = self._worth_keeping(local)
+        if not keep.any():
+            return shortfalls
+        if (keep != self._bars).any():
             cells = np.where(keep[draft.bar_of_tick, None], cells, draft.cells)
             notes = draft.notes_of(cells)
             local = self._local_stars(notes)
@@ -154,12 +170,8 @@ class StarSearch:
         # Later rounds can mend the stars, but not the style.
         weight = _MENDABLE if self._is_restyling else 1
         gain = weight * (self._error(self._local) - self._error(local))
-        if not self.rounds or (keep.any() and gain > style_miss**2 - self._style_miss**2):
-            draft.cells, draft.notes, self._local, self._style_miss = (
-                cells,
-                notes,
-                local,
-                style_miss,
-            )
-            self.push = np.where(keep, self._tried, self.push)
-        self.rounds += 1
+        if not self.rounds or gain > style_miss**2 - self._style_miss**2:
+            draft.cells, draft.notes = cells, notes
+            self._local, self._style_miss = local, style_miss
+            self.push = np.where(keep, filled.push, self.push)
+        return shortfalls

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lanesmith.listening.features import sample_at
-from lanesmith.listening.spectrogram import BANDS, RANGE_DB
+from lanesmith.listening.spectrogram import BANDS, FRAME_MS, RANGE_DB
 
 _SILENT_LEVEL = 95  # the loudest band, 50 dB under the song's loud passages
 _REGISTERS, _FLOOR_LEVEL = 10, 60
 # Some register rises by this much at 98 or 99% of mappers' rows.
 _LEAST_RISE_DB, _LEAST_SHARE_OF_NEARBY, _NEARBY_FRAMES = 0.5, 0.08, 30
+_LOWEST_TUNE_BAND, _LEAST_NEW_SHARE = 8, 0.25
+_CHANGE_FRAMES = 5
 _POWER = (10 ** (np.arange(256).clip(_FLOOR_LEVEL) * RANGE_DB / 255 / 10)).astype(np.float32)
 
 
@@ -29,5 +31,15 @@ def has_attack(spectrum: np.ndarray, times: np.ndarray) -> np.ndarray:
     decibels = 10 * np.log10(_POWER[level] @ registers)
     peaks = np.maximum(decibels[1:], decibels[:-1])
     rise = (peaks[3:] - peaks[:-3]).max(1)
-    nearby = sliding_window_view(np.pad(rise, _NEARBY_FRAMES), 2 * _NEARBY_FRAMES + 1).max(1)
-    return sample_at(rise - (_LEAST_SHARE_OF_NEARBY * nearby).clip(_LEAST_RISE_DB), times) > 0
+    nearby = _highest_within(rise, _NEARBY_FRAMES)
+    rises = sample_at(rise - (_LEAST_SHARE_OF_NEARBY * nearby).clip(_LEAST_RISE_DB), times) > 0
+    # A legato note is no louder than the last, but it lies in other bands.
+    pitched = np.sqrt(_POWER[np.pad(spectrum[:, -1, _LOWEST_TUNE_BAND:], ((3, 3), (0, 0)), "edge")])
+    after, before = pitched[6:], pitched[:-6]
+    new = (after - before).clip(0).sum(1) / np.maximum(after.sum(1), before.sum(1))
+    is_change = (new > _LEAST_NEW_SHARE) & (new == _highest_within(new, _CHANGE_FRAMES))
+    return rises | (sample_at(is_change, times) + sample_at(is_change, times + FRAME_MS) > 0)
+
+
+def _highest_within(values: np.ndarray, reach: int) -> np.ndarray:
+    return sliding_window_view(np.pad(values, reach), 2 * reach + 1).max(1)

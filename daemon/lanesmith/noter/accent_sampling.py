@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from lanesmith.checks.limits import FASTEST_JACK_MS, MOST_PRESSES
 from lanesmith.noter.accents import (
@@ -22,10 +23,12 @@ from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.sampling import Sampling
 from lanesmith.noter.steering import Draws, Steering
-from lanesmith.representation.plan import MOST_KEYS
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
 _SIZE, _HOLDS = ACCENTS.T
+_SAME_SIZE = _SIZE[:, None] == _SIZE
+# For each two accents: whether they have one size, and whether they also agree on having holds.
+_ALIKE = np.stack([_SAME_SIZE, _SAME_SIZE & ((_HOLDS[:, None] > 0) == (_HOLDS > 0))])
 
 
 class _Rows(NamedTuple):
@@ -60,30 +63,30 @@ def _preference(
 def _leanings(
     chart: MaskedChart, tick: np.ndarray, heard: np.ndarray, sampling: Sampling
 ) -> np.ndarray:
-    """Rows by 2 by ACCENTS: logits for its size, and for its holds."""
+    """Rows by 2 by ACCENTS: logits for its size, and for having holds or not."""
     beat, part = np.divmod(tick, TICKS_PER_BEAT)
     place = part + TICKS_PER_BEAT * (chart.inputs.grid.beat_in_bar[beat] % 2)
     chord, hold = heard.T
     # The network knows that chords fall on the beat. Told so twice, it would put them nowhere else.
-    chord = (
-        chord
-        - sampling.chord_centre * (np.bincount(place, chord) / (np.bincount(place) + 2))[place]
-    )
-    push = (sampling.chord_push * chart.push.clip(max=MOST_PUSH) * ~chart.has_set_chords)[
-        chart.inputs.bar_of(tick)
-    ]
-    size = np.outer(sampling.chord_hearing * chord, _SIZE > 1) + np.outer(push, _SIZE)
-    return np.stack([size, np.outer(sampling.hold_hearing * hold, _HOLDS > 0)], 1)
+    usual = np.bincount(place, chord) / (np.bincount(place) + 2)
+    chord = sampling.chord_hearing * (chord - sampling.chord_centring * usual[place])
+    company = np.convolve(hold, [0.25, 0.25, 0, 0.25, 0.25])[2:-2]
+    hold = sampling.hold_hearing * (hold + sampling.hold_company * company)
+    push = chart.by_level(sampling.chord_push) * chart.push.clip(max=MOST_PUSH)
+    push = (push * ~chart.has_set_chords)[chart.inputs.bar_of(tick)]
+    # With more lanes, a stronger sound gets a wider chord.
+    width = (_SIZE.clip(1, 2 if chart.inputs.keys < 6 else 4) - 1) ** 0.7
+    size = np.outer(chord, width) + np.outer(push, _SIZE)
+    return np.stack([size, np.outer(hold, np.sign(_HOLDS - 0.5))], 1)
 
 
-def _tempered(logits: Tensor, leanings: Tensor, by_size: Tensor, sampling: Sampling) -> Tensor:
-    """The size at one temperature, and the holds, given the size, at another."""
-
-    def of_size(logits: Tensor) -> Tensor:
-        return torch.where(by_size, logits[:, None], -1e5).logsumexp(2) @ by_size.float()
-
-    holds = (logits - of_size(logits) + leanings[:, 1]) / sampling.hold_count_temperature
-    return (of_size(logits) + leanings[:, 0]) / sampling.accent_temperature + holds - of_size(holds)
+def _tempered(logits: Tensor, leanings: Tensor, alike: Tensor, sampling: Sampling) -> Tensor:
+    """Three draws in one: the size, whether to hold, and how many. The last is left as it is."""
+    own = logits.log_softmax(1)
+    size, kind = (own.exp() @ alike).clamp(min=1e-30).log().unbind()
+    rival = (own.exp() @ (alike[0] - alike[1])).clamp(min=1e-30).log()
+    whether = F.logsigmoid((kind - rival + leanings[:, 1]) / sampling.hold_temperature)
+    return (size + leanings[:, 0]) / sampling.size_temperature + whether + own - kind
 
 
 def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
@@ -96,7 +99,7 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
         [chart.shares for chart in charts],
         ["chords", "triples", "ln"],
         device,
-        1 / sampling.hold_count_temperature,
+        1 / sampling.hold_temperature,
     )
     windows, orders = [], []
     for number, (chart, tick) in enumerate(zip(charts, ticks, strict=True)):
@@ -120,14 +123,10 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
     size, holds = torch.from_numpy(ACCENTS).to(device).T
     counted = torch.stack([size > 1, size > 2, holds], 1)
     possible = torch.stack([size > 0, size > 0, size], 1)
-    at_least_one, by_size = (
-        size.clamp(min=1),
-        torch.arange(MOST_KEYS + 1, device=device)[:, None] == size,
-    )
+    at_least_one, alike = size.clamp(min=1), torch.from_numpy(_ALIKE).float().to(device)
     for part in passes:
-        logits = _tempered(
-            model(part.windows, passes.state) + part.preference, part.leanings, by_size, sampling
-        )
+        logits = model(part.windows, passes.state) + part.preference
+        logits = _tempered(logits, part.leanings, alike, sampling)
         theirs = at_least_one[passes.state[part.windows.near]]
         room = part.keys - (part.too_close * theirs[:, None]).sum(2).amax(1, keepdim=True)
         logits = logits - 1e3 * (size - room).clamp(min=0)

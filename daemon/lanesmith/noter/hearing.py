@@ -13,7 +13,7 @@ from lanesmith.representation.plan import CHART_FEATURES
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 
 _BEATS_AT_ONCE = 128
-_OTHER_LAYER = 0.5
+_OTHER_LAYER = 0.7
 
 
 def hear(model: RhythmModel, frames: Frames, times: np.ndarray, grid: BeatGrid) -> Heard:
@@ -51,14 +51,16 @@ def score_ticks(
 def layer_leans(model: RhythmModel, heard: Heard, chance: np.ndarray) -> np.ndarray:
     """Ticks by 2: how much each belongs to the melody, and to the drums, beside a typical row.
 
-    `chance` is each tick's, of a row.
+    `chance` is each tick's, of a row in a hard chart.
     """
     with low_precision(model.device):
         attacks = model.layer_attacks(heard)[0].cpu().numpy()
     # A sound on both layers still belongs to each, so the other counts against it only in part.
     leans = attacks - _OTHER_LAYER * attacks[:, ::-1]
     leans -= np.average(leans, 0, chance + 1e-6)
-    return leans / np.sqrt(np.average(leans**2, 0, chance + 1e-6) + 1e-6)
+    leans /= np.sqrt(np.average(leans**2, 0, chance + 1e-6) + 1e-6)
+    # Silence has no drums, but that does not make it melody.
+    return np.minimum(leans, leans * chance[:, None])
 
 
 def score_table(scores: RhythmScores) -> np.ndarray:

@@ -63,7 +63,7 @@ def sample_holds(model: HoldModel, charts: Sequence[MaskedChart], sampling: Samp
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
     choices, is_hold = model.lengths.long() + 1, (model.lengths > TAP)[:, None]
     for part in passes:
-        logits = model(part.windows, passes.state) / sampling.hold_temperature + part.preference
+        logits = model(part.windows, passes.state) + part.preference
         if steering.is_idle:
             chosen = draw(logits, part.draws.luck)
         else:

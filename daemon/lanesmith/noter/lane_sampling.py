@@ -85,13 +85,17 @@ def _fill(model: LaneModel, charts: Sequence[MaskedChart], keys: int, sampling: 
     brackets = torch.from_numpy(is_bracket(table[:, None] > 0, table > 0)).to(device)
     for part in passes:
         logits = model(
-            part.windows, passes.state, part.habits, keys, sampling.melody, sampling.recall
+            part.windows,
+            passes.state,
+            part.habits,
+            keys,
+            sampling.melody,
+            sampling.recall,
         )
         near = passes.state[part.windows.near[:, _NEAR]]
         crowded = part.chart @ (sampling.balance * (use - use.mean(1, keepdim=True)))
         clash = (part.clash[:, None] @ choices[near])[:, 0]
-        logits = logits / sampling.lane_temperature + part.preference
-        logits = logits - (crowded + clash) @ choices.T
+        logits = logits + part.preference - (crowded + clash) @ choices.T
         if steering.is_idle:
             chosen = draw(logits, part.draws.luck)
         else:

@@ -37,6 +37,8 @@ HABITS = 24
 _NEAR = slice(BEFORE - 8, BEFORE + 5)
 _NEAR_ROWS = _NEAR.stop - _NEAR.start
 _FAR_MS = 4000
+_TRILL_RECALL = 0.65
+_LEAST_FIT = -3.5  # the log of a pattern's own chance, below which recalling it isn't favoured
 _ROW_FEATURES = CONDITION_FEATURES + 5 * _NEAR_ROWS + 9
 _RECALL_HEADS = 8
 _RECALL_DEPTHS = (1, 2, 3, 4, -1)  # neighbours that are compared to find where a pattern recurs
@@ -227,7 +229,7 @@ class LaneModel(nn.Module):
         melody: float = 1,
         recall: float = 0,
     ) -> Tensor:
-        """Rows by patterns. `state` has every row's token, and `melody` scales the tune's pull."""
+        """Rows by patterns. `state` has every row's token, and the rest are `Sampling`'s."""
         tables, pointers, near = _tables(keys, state.device), fixed.pointers, state[fixed.near]
         terms = self._own_terms(fixed, tables.signs[near], habits)
         beside = near[:, BEFORE + TUNE_ROWS]
@@ -238,15 +240,17 @@ class LaneModel(nn.Module):
         source, here, there = state[pointers.source], state[pointers.here], state[pointers.there]
         copies = torch.stack([source, tables.mirrored[source]], 2)
         usable = tables.size[source] == fixed.size[:, None]
+        fit = logits.detach().gather(1, copies.flatten(1)).view_as(copies)
         evidence = [
             agreement(here, there),
             agreement(tables.mirrored[here], there),
             tables.size[here][:, None] != tables.size[there],
-            logits.detach().gather(1, copies.flatten(1)).view_as(copies).clamp(min=-9) / 3,
+            fit.clamp(min=-9) / 3,
             (source[:, :, None, None] == copies[:, None]).sum(2) / 4,
         ]
         gates = self.gate(pointers.features, torch.cat(evidence, 2), fixed.row, usable)
-        gates = (2 * gates - 4 + recall * is_far(pointers.features)).masked_fill(
-            ~usable[..., None], -1e4
-        )
+        # A trill matches every other trill, and would never end if it were favoured as much.
+        favour = torch.where(copies == near[:, BEFORE - 2, None, None], _TRILL_RECALL, 1.0)
+        favour = favour * (is_far(pointers.features) & (fit > _LEAST_FIT))
+        gates = (2 * gates - 4 + recall * favour).masked_fill(~usable[..., None], -1e4)
         return with_copies(logits, gates.flatten(1), copies.flatten(1)[..., None] == tables.token)

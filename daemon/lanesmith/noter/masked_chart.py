@@ -13,6 +13,7 @@ from lanesmith.representation.rows import EMPTY, TAP, Rows, cell_counts
 from lanesmith.representation.style_axes import STEERED_AXES
 
 NOTES, HOLDS = range(2)  # the columns of counts
+_EASY_AND_HARD_STARS = 2.5, 5
 MOST_PUSH = 0.7  # past this, stars would come from notes that the song lacks
 
 
@@ -36,6 +37,7 @@ class Bounds:
 @dataclass
 class MaskedChart:
     inputs: ChartInputs
+    stars: float
     bounds: Bounds
     shares: Shares
     penalties: Penalties
@@ -59,6 +61,10 @@ class MaskedChart:
     def rows(self) -> Rows:
         tick = np.flatnonzero(self.has_row)
         return Rows(tick, self.cells[tick])
+
+    def by_level(self, values: tuple[float, float]) -> float:
+        """From a constant's value for easy charts, and for hard ones."""
+        return float(np.interp(self.stars, _EASY_AND_HARD_STARS, values))
 
     def press(self, tick: np.ndarray, pressed: np.ndarray) -> None:
         """Puts a tap in each free cell that is `pressed`."""

@@ -12,6 +12,7 @@ from lanesmith.networks.layers import mlp
 
 TUNE_ROWS = np.array([-1, -2, 1])  # the rows whose pitch is compared with this one's
 _STEP_EDGES = np.array([0, 2, 4, 7, 11])  # semitones; a wide step is often another instrument
+_FASTEST_STEP_MS = 110  # any faster, and following the tune makes trills
 _FEATURES = len(_STEP_EDGES) + 5 + len(TUNE_ROWS)
 
 
@@ -38,6 +39,7 @@ def describe_tune(pitch: np.ndarray, time: np.ndarray, size: np.ndarray, rows: n
     )
     heard = clarity[own] * clarity[other] > 0
     is_step = (size[own] * size[other] == 1) & (np.abs(TUNE_ROWS) == 1)
+    is_step &= np.abs(time[own] - time[other]) > _FASTEST_STEP_MS
     return Tune(np.sign(step), np.stack(columns, -1, dtype=np.float32), heard, is_step)
 
 

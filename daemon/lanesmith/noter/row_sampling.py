@@ -40,15 +40,17 @@ def _gap_counts(figures: np.ndarray) -> np.ndarray:
 def _leanings(chart: MaskedChart, beats: np.ndarray, sampling: Sampling) -> np.ndarray:
     """Beats by SLOTS: logits for a row, from what is heard and from how hard the bar should be."""
     inputs, ticks = chart.inputs, beats[:, None] * TICKS_PER_BEAT + SLOTS
-    gain = sampling.row_push * np.where(chart.has_set_chords, sampling.rows_alone, 1)
+    gain = chart.by_level(sampling.row_push) * np.where(
+        chart.has_set_chords, sampling.row_push_alone, 1
+    )
     push = (gain * chart.push)[inputs.bar_of(ticks)]
     if not inputs.has_audio:
         return push
     own = inputs.scores[ticks, ROW].clip(-12, 8)
     # A row that not even a hard chart would have is filler.
     in_hard_chart = -np.logaddexp(0, -np.maximum(own, chart.hard_rows[ticks]))
-    bias = sampling.row_bias + sampling.row_slope * 2 * min(inputs.conditions[0, 0], 1)
-    return push + bias + sampling.row_hearing * (own + sampling.agreement * in_hard_chart)
+    heard = own + chart.by_level(sampling.hard_chart_veto) * in_hard_chart
+    return push + sampling.row_bias + sampling.row_hearing * heard
 
 
 def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
@@ -64,7 +66,7 @@ def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampli
         [chart.shares for chart in charts],
         ["delay"],
         device,
-        1 + sampling.row_hearing * (1 + sampling.agreement),
+        1 + 2 * sampling.row_hearing,
     )
     gaps, windows, orders = _gap_counts(figures), [], []
     tokens = [beat_tokens(chart.has_row) for chart in charts]

@@ -1,4 +1,7 @@
-"""Every constant that shapes how the Noter draws. docs/benchmarks.md has what each one does."""
+"""The constants that shape how charts are drawn, each with the measure that it is there for.
+
+A pair has the value for easy charts, then for hard ones.
+"""
 
 from __future__ import annotations
 
@@ -9,31 +12,39 @@ from dataclasses import dataclass
 class Sampling:
     plan: bool = True  # off: every bar gets the chart's average
     pointers: bool = True  # off: no choice sees where the music repeats
-    plan_temperature: float = 0.3
-    jack_plan_temperature: float = 1.0
-    row_slope: float = 0.4
-    chord_centre: float = 0.7
-    plan_doubt: float = 0.9
-    row_temperature: float = 1.0
-    row_bias: float = 1.2
-    agreement: float = 1.5
-    row_hearing: float = 2.0
-    row_push: float = 8.0
-    rows_alone: float = 3.0
-    chord_push: float = 5.0
-    accent_temperature: float = 0.6
-    hold_count_temperature: float = 0.4
-    first_push: float = 0.12
-    chord_hearing: float = 1.7
-    hold_hearing: float = 2.5
-    lane_temperature: float = 1.0
-    melody: float = 10.0
-    recall: float = 2.3
-    balance: float = 2.0
-    hold_temperature: float = 0.85
-    breach: float = 0.5
-    follow: float = 3.0
-    beat_stride: int = 64
-    accent_stride: int = 192
-    lane_stride: int = 128
-    hold_stride: int = 64
+
+    # The music settles how busy a bar is; where holds and jacks go is more a mapper's choice.
+    level_temperature: float = 0.1
+    habit_temperature: float = 0.5
+    hold_contrast: float = 1.5  # an exponent that gathers holds into passages: the holds' AUC
+    plan_doubt: float = 0.85
+
+    # "Hearing" adds the rhythm part's own logit to a choice's. It buys agreement with the mapper.
+    row_temperature: float = 0.7
+    row_hearing: float = 2
+    row_bias: float = 1.3  # onset F1 against filler
+    hard_chart_veto: tuple[float, float] = 3, 0.5  # filler, and stops played through
+    follow: float = 4  # logits for each spread that a tick stands out on the layer to follow
+
+    size_temperature: float = 0.5  # chords kept
+    chord_hearing: float = 1.4
+    chord_centring: float = 0.55  # of its place's usual score, taken off: the rhythm's AUC
+    hold_temperature: float = 0.4  # of whether a row has holds: holds kept
+    hold_hearing: float = 1.8
+    hold_company: float = 0.7  # of the four nearest rows' mean score, added: lone holds
+
+    melody: float = 14  # a factor on the tune's learned pull: following the melody
+    recall: float = 2.9  # logits for copying from another phrase: motifs
+    balance: float = 2  # logits against a lane that is used twice as much as the rest
+    breach: float = 0.5  # logits against each breach of a guideline
+
+    # Logits for each further row or note, when a bar should be e times as hard.
+    row_push: tuple[float, float] = 8, 17
+    chord_push: tuple[float, float] = 4, 2
+    row_push_alone: float = 3  # a factor on it, where the share of chords is asked for
+
+    # Tokens that are decided in order. Longer stretches keep an idea better, and take longer.
+    beat_stride: int = 40
+    accent_stride: int = 128
+    lane_stride: int = 80
+    hold_stride: int = 32
