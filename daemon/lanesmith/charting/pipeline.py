@@ -11,6 +11,7 @@ from lanesmith.charting.model import Model
 from lanesmith.charting.planning import draw_plans
 from lanesmith.charting.star_search import StarSearch
 from lanesmith.charting.targets import Progress
+from lanesmith.networks.device import one_thread
 from lanesmith.noter.accent_sampling import sample_accents
 from lanesmith.noter.hold_sampling import sample_holds
 from lanesmith.noter.lane_sampling import sample_lanes
@@ -53,5 +54,6 @@ def write(
         def report(share: float, doing: str, done: int = first, count: int = len(some)) -> None:
             progress((done + share * count) / len(specs), doing)
 
-        written += _write(model, some, sampling, report)
+        with one_thread():
+            written += _write(model, some, sampling, report)
     return written

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -33,6 +35,17 @@ def low_precision(device: torch.device) -> torch.autocast:
     It is for training and for passes over a whole song. The Noter's small ones are quicker without.
     """
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For many small steps, each of which would wait for a core that the game may be using."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def moved(tensors: Tensors, device: torch.device) -> Tensors:
