@@ -83,7 +83,8 @@ def train(
     else:
         output_dir = OutputDir(absolute(out))
     output_dir.check(request.parts, request.settings, replace)
-    require("accelerate", "train", "Training")
+    for package in ("accelerate", "librosa"):
+        require(package, "train", "Training")
     with progress_bar() as progress:
         progress(0, "Starting")
         from lanesmith.training.run import Run
