@@ -75,9 +75,14 @@ class StarSearch:
         ticks = within(draft.grid.time_of(np.arange(draft.grid.ticks)), goal.ranges)
         return draft.open_bars & (np.bincount(draft.bar_of_tick, ticks) > 0)
 
-    def _peaks(self, bars: np.ndarray, goal: Goal, is_short: bool) -> np.ndarray:
-        height = np.zeros(len(bars))
+    def _heights(self) -> np.ndarray:
+        """Each bar's hardest moment."""
+        height = np.zeros(len(self.push))
         np.maximum.at(height, self._bar, self._local)
+        return height
+
+    def _peaks(self, bars: np.ndarray, goal: Goal, is_short: bool) -> np.ndarray:
+        height = self._heights()
         if is_short:  # where the music can carry more, and has not been pushed to its limit
             height = (height + self.draft.plan[:, STARS]) * (self.push < MOST_PUSH)
         ranked = np.argsort(-height * bars * self.draft.spec.rng.lognormal(0, 0.03, len(bars)))
@@ -121,6 +126,8 @@ class StarSearch:
             miss += np.sign(miss) * (abs(miss) / 2 + _LEAST_PEAK_PUSH)
         elif not is_early and (_widened(self._bars) & bars).any():
             return  # joined to another goal's bars, it could not be kept or dropped by itself
+        if miss < 0:  # easing the calm bars too would only empty them
+            miss = miss * (self._heights() / goal.stars).clip(max=1) ** 2
         most = _MOST_PUSH_WHEN_BARE if goal.stars - shortfall < _BARE_STARS else MOST_PUSH
         tried = (self.push + self._force[number] * miss).clip(_LEAST_PUSH, self.push.clip(most))
         if is_early or (tried != self.push)[bars].any():

@@ -38,6 +38,7 @@ class _Rows(NamedTuple):
     leanings: Any  # rows, 2, ACCENTS
     too_close: Any  # rows, 2, NEIGHBOURS: earlier and later rows that it can't share a lane with
     keys: Any  # rows, 1
+    temperature: Any  # rows, 1: of the size
 
 
 def _preference(
@@ -74,19 +75,19 @@ def _leanings(
     hold = sampling.hold_hearing * (hold + sampling.hold_company * company)
     push = chart.by_level(sampling.chord_push) * chart.push.clip(max=MOST_PUSH)
     push = (push * ~chart.has_set_chords)[chart.inputs.bar_of(tick)]
-    # With more lanes, a stronger sound gets a wider chord.
-    width = (_SIZE.clip(1, 2 if chart.inputs.keys < 6 else 4) - 1) ** 0.7
+    # A stronger sound gets a wider chord, up to half of the lanes.
+    width = (_SIZE.clip(1, chart.inputs.keys // 2) - 1) ** 0.7
     size = np.outer(chord, width) + np.outer(push, _SIZE)
     return np.stack([size, np.outer(hold, np.sign(_HOLDS - 0.5))], 1)
 
 
-def _tempered(logits: Tensor, leanings: Tensor, alike: Tensor, sampling: Sampling) -> Tensor:
+def _tempered(logits: Tensor, rows: _Rows, alike: Tensor, sampling: Sampling) -> Tensor:
     """Three draws in one: the size, whether to hold, and how many. The last is left as it is."""
     own = logits.log_softmax(1)
     size, kind = (own.exp() @ alike).clamp(min=1e-30).log().unbind()
     rival = (own.exp() @ (alike[0] - alike[1])).clamp(min=1e-30).log()
-    whether = F.logsigmoid((kind - rival + leanings[:, 1]) / sampling.hold_temperature)
-    return (size + leanings[:, 0]) / sampling.size_temperature + whether + own - kind
+    whether = F.logsigmoid((kind - rival + rows.leanings[:, 1]) / sampling.hold_temperature)
+    return (size + rows.leanings[:, 0]) / rows.temperature + whether + own - kind
 
 
 def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
@@ -116,6 +117,9 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
                 _leanings(chart, tick[rows], fixed.logits, sampling),
                 is_close[:, None] & (np.sign(NEIGHBOURS) == [[-1], [1]]),
                 np.full((len(rows), 1), chart.inputs.keys),
+                np.full(
+                    (len(rows), 1), np.interp(chart.inputs.keys, (4, 7), sampling.size_temperature)
+                ),
             )
         )
     tokens = [accent_tokens(chart.counts[tick]) for chart, tick in zip(charts, ticks, strict=True)]
@@ -126,7 +130,7 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
     at_least_one, alike = size.clamp(min=1), torch.from_numpy(_ALIKE).float().to(device)
     for part in passes:
         logits = model(part.windows, passes.state) + part.preference
-        logits = _tempered(logits, part.leanings, alike, sampling)
+        logits = _tempered(logits, part, alike, sampling)
         theirs = at_least_one[passes.state[part.windows.near]]
         room = part.keys - (part.too_close * theirs[:, None]).sum(2).amax(1, keepdim=True)
         logits = logits - 1e3 * (size - room).clamp(min=0)

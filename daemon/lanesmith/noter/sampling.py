@@ -15,25 +15,25 @@ class Sampling:
 
     # The music settles how busy a bar is; where holds and jacks go is more a mapper's choice.
     level_temperature: float = 0.1
-    habit_temperature: float = 0.5
+    habit_temperature: float = 0.35
     hold_contrast: float = 1.5  # an exponent that gathers holds into passages: the holds' AUC
     plan_doubt: float = 0.85
 
     # "Hearing" adds the rhythm part's own logit to a choice's. It buys agreement with the mapper.
     row_temperature: float = 0.7
     row_hearing: float = 2
-    row_bias: float = 1.3  # onset F1 against filler
-    hard_chart_veto: tuple[float, float] = 3, 0.5  # filler, and stops played through
+    row_bias: float = 1.2  # onset F1 against filler
+    hard_chart_veto: tuple[float, float] = 2.5, 0.3  # filler, and stops played through
     follow: float = 4  # logits for each spread that a tick stands out on the layer to follow
 
-    size_temperature: float = 0.5  # chords kept
+    size_temperature: tuple[float, float] = 0.5, 0.8  # in 4K, and from 7K: chords kept
     chord_hearing: float = 1.4
-    chord_centring: float = 0.55  # of its place's usual score, taken off: the rhythm's AUC
+    chord_centring: float = 0.45  # of its place's usual score, taken off: the rhythm's AUC
     hold_temperature: float = 0.4  # of whether a row has holds: holds kept
-    hold_hearing: float = 1.8
-    hold_company: float = 0.7  # of the four nearest rows' mean score, added: lone holds
+    hold_hearing: float = 2.1
+    hold_company: float = 0.55  # of the four nearest rows' mean score, added: lone holds
 
-    melody: float = 14  # a factor on the tune's learned pull: following the melody
+    melody: float = 15  # a factor on the tune's learned pull: following the melody
     recall: float = 2.9  # logits for copying from another phrase: motifs
     balance: float = 2  # logits against a lane that is used twice as much as the rest
     breach: float = 0.5  # logits against each breach of a guideline
