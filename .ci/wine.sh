@@ -40,6 +40,7 @@ enter_debian() {
   done
   chroot "$root" env --ignore-environment --chdir "$PWD" PATH=/usr/sbin:/usr/bin HOME=/tmp \
     LANG=C.UTF-8 work="$work" LANESMITH_SETUP_EXE="${LANESMITH_SETUP_EXE:-}" \
+    ${OMP_NUM_THREADS:+OMP_NUM_THREADS="$OMP_NUM_THREADS"} \
     xvfb-run --server-args "-screen 0 1280x800x24" \
     bash -euc "$(declare -f in_new_prefix); in_new_prefix \"\$@\"" - "$@"
 }
