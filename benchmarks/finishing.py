@@ -31,9 +31,10 @@ def lit(spans: object, length_ms: float) -> np.ndarray:
 def kiai_figures(chart: Beatmap, finish: Finish, name: str) -> dict[str, float]:
     length = finish.grid.length_ms
     real, ours = lit(chart.kiai, length), lit(finish.choruses.spans, length)
+    preview = real[finish.choruses.preview_ms // 50 :][:200]
     return {
         f"kiai IoU, {name}": (real & ours).sum() / (real | ours).sum(),
-        f"preview inside their kiai, {name}": real[finish.choruses.preview_ms // 50],
+        f"preview's first 10 s in their kiai, {name}": preview.mean(),
         "kiai IoU, all of the song": real.mean(),
     }
 
