@@ -23,6 +23,7 @@ from lanesmith_osu.notes import Notes
 from lanesmith_osu.song import SongInfo
 from lanesmith_osu.sounds import with_sounds
 from lanesmith_osu.stars import star_rating
+from lanesmith_osu.timing import Timing
 from lanesmith_osu.versions import OUR_NAME, Version, unnumbered
 
 __all__ = [
@@ -47,6 +48,7 @@ HOLD_HEAVY_SHARE, HOLD_HEAVY_OD_RELIEF = 0.4, 0.5
 SHORTEST_REST_MS, BREAK_AFTER_MS, BREAK_BEFORE_MS = 5000, 500, 1500
 # A mapper's name for a chart holds until its level has changed, and by this many stars.
 NAME_HOLDS_FOR_STARS = 0.5
+UNSNAPPED_MS = 2
 
 Settings = Mapping[str, object]
 
@@ -164,6 +166,8 @@ def derived_difficulty(
             beatmap, in_set=True, audio=find_audio(beatmap), background=find_background(beatmap)
         )
         document = _new_document(notes, song, sounds)
+        if _is_snapped_to_effects(beatmap, notes):
+            document.sections["TimingPoints"] = beatmap.lines("TimingPoints")
     keeps_judgement = same_keys and not presentation.has_own_level
     _judge(document, presentation, None if keeps_judgement else _usual_judgement(notes, stars))
     creator = beatmap.creator
@@ -210,6 +214,15 @@ def edited_in_place(
     document = Document.of(Beatmap.parse(data))
     document.set("Metadata", Version=next(each for each in names if each.casefold() not in taken))
     return document.pack()
+
+
+def _is_snapped_to_effects(beatmap: Beatmap, notes: Notes) -> bool:
+    """Whether these notes need red lines of the chart's that we take for scroll effects."""
+    if not (beatmap.is_mania and beatmap.has_timing) or beatmap.offset:
+        return False
+    timings = beatmap.timing, Timing(tuple(beatmap.reds))
+    musical, own = ((timing.unsnap(notes.rows) >= UNSNAPPED_MS).sum() for timing in timings)
+    return bool(musical > own)
 
 
 def _derived_name(

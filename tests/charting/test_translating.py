@@ -51,7 +51,7 @@ def test_an_easier_version_takes_rows_away_and_a_harder_one_adds(engine, song, c
     assert (easier.stars, harder.stars) == pytest.approx((2, 4.6), abs=0.1)
     assert set(easier.notes.rows) < set(chart.rows) <= set(harder.notes.rows)
     assert len(holds(easier.notes) - holds(chart)) <= 0.05 * len(holds(easier.notes))
-    assert min(easier.style["ln"], harder.style["ln"]) > 0.35
+    assert (easier.style["ln"], harder.style["ln"]) == pytest.approx((0.5, 0.5), abs=0.1)
 
 
 @pytest.mark.parametrize("share", [0, 0.25, 0.75, 1])
@@ -76,7 +76,7 @@ def test_a_translation_that_is_harder_than_its_source_says_so(engine, demo):
 @given(any_notes(last_ms=3000))
 def test_no_hold_of_the_source_ever_covers_a_note(notes):
     taps = Notes.of(notes.keys, notes.start, notes.start, notes.lane)
-    placed = on_source_rows(taps[::2], notes.rows.tolist(), notes)
+    placed = on_source_rows(taps[::2], notes, notes)
     assert (placed.next_in_lane - placed.end >= 30).all() and set(placed.rows) <= set(notes.rows)
 
 

@@ -153,3 +153,11 @@ def test_names_are_taken_in_any_case_and_by_planned_files(tmp_path):
     (tmp_path / draft.path_in(tmp_path).name.upper()).write_text("no beatmap")
     planned = choose_name(new_difficulty(NOTES, SONG, seed=2), tmp_path)
     assert choose_name(draft, tmp_path, {planned.path: planned.data}).path.name.endswith("(3)].osu")
+
+
+def test_other_keys_keep_the_effect_lines_that_notes_are_snapped_to():
+    objects = [*stream(step=125), "64,192,3011,1,0"]
+    source = beatmap(points=["1000,500", "3011,6", "3017,6", "3125,500"], objects=objects)
+    assert len(source.timing.reds) == 1
+    wider = derived_difficulty(source, Notes.of(7, *source.notes.columns)).beatmap
+    assert wider.reds == source.reds

@@ -33,6 +33,7 @@ class ChartSpec:
     follow: Layer | None = None
     strict: bool = False  # it may breach no guideline
     source: Notes | None = None  # the chart that it is a translation of
+    has_asked_stars: bool = True  # and not only those of its source
     finish: Callable[[Notes], Notes] | None = None  # makes new notes playable in its own way
     kept: Notes = field(init=False)
     given_plan: np.ndarray = field(init=False)  # normalised; NaN where the Planner decides

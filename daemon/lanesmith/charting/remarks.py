@@ -38,8 +38,10 @@ def _on_stars(notes: Notes, spec: ChartSpec) -> Iterator[str]:
         )
 
 
-def _on_source(notes: Notes, source: Notes, spec: ChartSpec, has_stars: bool) -> Iterator[str]:
-    if not has_stars and source.keys > 1:  # the stars of other modes are on another scale
+def _on_source(notes: Notes, source: Notes, spec: ChartSpec) -> Iterator[str]:
+    if (
+        not spec.has_asked_stars and source.keys > 1
+    ):  # the stars of other modes are on another scale
         stars, own = star_rating(notes), star_rating(source)
         if stars > own + _STAR_MISS:
             yield f"At {stars:.2f} stars, it is harder than its source's {own:.2f}."
@@ -67,9 +69,8 @@ def remarks_on(
     """`real` is from `Model.real_styles`."""
     if not len(notes):
         return ()
-    has_stars = any(not goal.is_ceiling for goal in spec.goals)
     return (
-        *(_on_stars(notes, spec) if has_stars else ()),
-        *(_on_source(notes, spec.source, spec, has_stars) if spec.source else ()),
+        *(_on_stars(notes, spec) if spec.goals and spec.has_asked_stars else ()),
+        *(_on_source(notes, spec.source, spec) if spec.source else ()),
         *_on_style(notes, spec, real),
     )

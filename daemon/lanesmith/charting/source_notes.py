@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,15 +69,16 @@ class _Lanes:
         self._rows.append(row[0].start)
 
 
-def on_source_rows(new: Notes, rows: Iterable[int], holds: Notes) -> Notes:
-    """With a note at each of `rows`, and those of `holds` whose rows it has.
+def on_source_rows(new: Notes, source: Notes | None, holds: Notes) -> Notes:
+    """With a note at each row of `source`, and its `holds`. Without `source`, `new` has chosen
+    which rows and how many holds to keep, and only their releases come from `holds`.
 
     A hold goes to its row's note with the most room, and a note that it would cover moves aside.
     """
     by_time, releases = defaultdict(list), defaultdict(list)
     for start, end, lane in new[np.argsort(-new.next_in_lane, kind="stable")].triples:
         by_time[start].append(_Note(start, end, lane))
-    for time in set(rows) - by_time.keys():
+    for time in set(source.rows.tolist() if source else ()) - by_time.keys():
         by_time[time].append(_Note(time, time, new.keys // 2))
     for start, end, _ in sorted(holds.triples, reverse=True):
         if end - start >= SHORTEST_MS:
@@ -85,6 +86,8 @@ def on_source_rows(new: Notes, rows: Iterable[int], holds: Notes) -> Notes:
     lanes, times = _Lanes(new.keys), sorted(by_time)
     for time, following in zip(times, times[1:] + times[-1:], strict=True):
         if ends := releases.get(time):
+            if source is None:
+                del ends[sum(note.end > time for note in by_time[time]) :]
             for number, note in enumerate(by_time[time]):
                 note.end = ends[number] if number < len(ends) else time
         lanes.add_row(by_time[time], {note.lane for note in by_time[following]})

@@ -57,7 +57,10 @@ def _keep_accents(spec: ChartSpec, rows: Rows, direction: int, is_fitted: bool) 
         if not may_grow:
             bounds.most[rows.tick, NOTES] = counts[:, NOTES]
     if not _HOLD_AXES & asked.keys():
-        bounds.fewest[rows.tick, HOLDS] = counts[:, HOLDS].clip(max=1 if may_shrink else spec.keys)
+        if direction >= 0:  # fewer rows would be mostly holds if they kept all of theirs
+            bounds.fewest[rows.tick, HOLDS] = counts[:, HOLDS].clip(
+                max=1 if may_shrink else spec.keys
+            )
         if direction <= 0:
             bounds.most[rows.tick, HOLDS] = counts[:, HOLDS]
 
@@ -95,14 +98,14 @@ def translation_spec(
         and (keys >= source.keys or is_jacky)
     ):
         styles.shares[:, _JACK] = own["jack"]
-    # Unless they are asked for, the source's stars are only a ceiling: they hang on its keys too.
-    goal = star_goal(stars, strict) if stars else Goal(level, is_ceiling=True)
+    # Unasked, the source's stars are only a ceiling, unless its chords shrink to meet them.
+    goal = star_goal(stars, strict) if stars else Goal(level, is_ceiling=keys >= source.keys)
     spec = ChartSpec(song, keys, level, styles, rng, plan_noise(song, rng), [goal], strict=strict)
     bounds, has_row = spec.bounds, np.isin(np.arange(grid.ticks), rows.tick)
     bounds.centre[rows.tick] = rows.pressed @ np.linspace(0, 1, source.keys) / rows.size
     bounds.open = (bounds.open & grid.usable) | has_row if direction > 0 else has_row
     bounds.required = has_row & (direction >= 0)
-    spec.source = source
+    spec.source, spec.has_asked_stars = source, bool(stars)
     if direction:
         spec.guide = source
     else:
@@ -112,6 +115,5 @@ def translation_spec(
         return spec
     _keep_accents(spec, rows, direction, is_fitted=bool(stars))
     holds = source[source.is_hold & (not _HOLD_AXES & asked)]
-    required = source.rows.tolist() if direction >= 0 else []
-    spec.finish = partial(on_source_rows, rows=required, holds=holds)
+    spec.finish = partial(on_source_rows, source=source if direction >= 0 else None, holds=holds)
     return spec

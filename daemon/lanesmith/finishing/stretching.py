@@ -20,12 +20,14 @@ from lanesmith.listening.converting import ogg_vorbis, stereo
 from lanesmith.listening.decoding import SAMPLE_RATE
 from lanesmith.listening.formats import open_audio
 from lanesmith.listening.waveform import GAME_OFFSET_MS
+from lanesmith_osu.timing import Timing
 
 _WINDOW, _HOP, _RISE_HOPS = 192, 16, 6
 _FRAMES_AT_ONCE = 8192
 _FLOOR = 0.03  # of the song's RMS level; a band that stays below this makes no attack
 _LEAST_RISE, _USUAL_HOPS = 0.08, 200  # in nepers over all bands, above the rise that is usual there
 _SHORTEST_GAP_S = 0.045
+_LAGS_MS, _ON_TIME_MS, _FEWEST_VOTES = np.arange(-10, 51), 5, 4
 _FADE_S, _LEAD_S, _COPIED_S = 0.008, 0.002, 0.02  # before an attack twice, and after it
 _SHORTEST_STRETCH_S = 0.03  # less is simply cut off
 _TAIL_S = 0.12  # `atempo` drops up to two of its windows at the end
@@ -48,6 +50,14 @@ def find_attacks(samples: np.ndarray) -> np.ndarray:
     peaks, _ = find_peaks(rise - median_filter(rise, _USUAL_HOPS), _LEAST_RISE, distance=gap)
     # The rise is greatest just before the attack reaches the middle of the window.
     return ((peaks + _RISE_HOPS) * _HOP - 0.45 * _WINDOW) / SAMPLE_RATE
+
+
+def find_lag(attacks: np.ndarray, timing: Timing) -> float:
+    """How many ms after its half beats the song's attacks come. Stretching keeps this as it is."""
+    fits = [(timing.unsnap(1000 * attacks - lag, (2,)) / _ON_TIME_MS) for lag in _LAGS_MS]
+    votes = np.exp(-np.square(fits)).sum(1)
+    is_clear = votes.max() > _FEWEST_VOTES + 2 * np.median(votes)
+    return float(_LAGS_MS[votes.argmax()] if is_clear else GAME_OFFSET_MS)
 
 
 def _atempo(sound: np.ndarray, hertz: int, tempo: float) -> np.ndarray:
@@ -109,12 +119,12 @@ def _pieces(blocks: Iterable[np.ndarray], cuts: np.ndarray) -> Iterator[np.ndarr
 
 
 def stretched(
-    blocks: Iterable[np.ndarray], hertz: int, attacks: np.ndarray, rate: float
+    blocks: Iterable[np.ndarray], hertz: int, attacks: np.ndarray, timing: Timing, rate: float
 ) -> Iterator[np.ndarray]:
     """Blocks of samples by channels. What was at map time t comes to be at t / rate."""
+    zero = find_lag(attacks, timing) / 1000
 
     def place(seconds: np.ndarray) -> np.ndarray:
-        zero = GAME_OFFSET_MS / 1000
         return (((seconds - zero) / rate + zero - _FADE_S - _LEAD_S) * hertz).round().astype(int)
 
     attacks = attacks[attacks > _SHORTEST_GAP_S]
@@ -132,12 +142,14 @@ def stretched(
         yield sound[:length]
 
 
-def samples_at_rate(samples: np.ndarray, attacks: np.ndarray, rate: float) -> np.ndarray:
-    return np.vstack(list(stretched([samples[:, None]], SAMPLE_RATE, attacks, rate)))[:, 0]
+def samples_at_rate(
+    samples: np.ndarray, attacks: np.ndarray, timing: Timing, rate: float
+) -> np.ndarray:
+    return np.vstack(list(stretched([samples[:, None]], SAMPLE_RATE, attacks, timing, rate)))[:, 0]
 
 
-def file_at_rate(path: Path, attacks: np.ndarray, rate: float) -> bytes:
+def file_at_rate(path: Path, attacks: np.ndarray, timing: Timing, rate: float) -> bytes:
     """As Ogg Vorbis."""
     with open_audio(path) as audio:
-        blocks = stretched(map(stereo, audio.blocks), audio.rate, attacks, rate)
+        blocks = stretched(map(stereo, audio.blocks), audio.rate, attacks, timing, rate)
         return ogg_vorbis(blocks, audio.rate)

@@ -50,21 +50,21 @@ def naming(path: Path) -> Iterator[None]:
 
 
 class AudioFile:
-    """A song, perhaps at another rate. It is decoded when that is first needed, and only once."""
+    """A file that is decoded when it is first needed, and only once."""
 
-    def __init__(self, path: Path, rate: float = 1, original: AudioFile | None = None) -> None:
+    rate: float = 1
+
+    def __init__(self, path: Path) -> None:
         from lanesmith.listening.decoding import check_audio
 
-        self.length_ms: float = (
-            original.length_ms if original else check_audio(path) * 1000
-        ) / rate
-        self.stamp: Hashable = original.stamp if original else _stamp(path)
-        self.path, self.rate, self._original = path, rate, original
-        self._known: dict[Hashable, np.ndarray] = {}
+        self.length_ms = check_audio(path) * 1000
+        self.path, self.stamp = path, _stamp(path)
+        self._known: dict[str, np.ndarray] = {}
         self._lock = threading.RLock()  # the file is stretched in one thread, and heard in another
 
-    def at_rate(self, rate: float) -> AudioFile:
-        return self if rate == 1 else AudioFile(self.path, rate, self)
+    def at_rate(self, rate: float, timing: Timing) -> AudioFile:
+        """`timing` is this file's own."""
+        return self if rate == 1 else StretchedAudio(self, rate, timing)
 
     def _once(self, name: str, work_out: Callable[[], np.ndarray]) -> np.ndarray:
         with self._lock:
@@ -75,12 +75,7 @@ class AudioFile:
     def samples(self) -> np.ndarray:
         from lanesmith.listening.decoding import decode
 
-        if not (original := self._original):
-            return self._once("samples", lambda: decode(self.path))
-        from lanesmith.finishing.stretching import samples_at_rate
-
-        own, attacks = original.samples(), original.attacks()
-        return self._once("samples", lambda: samples_at_rate(own, attacks, self.rate))
+        return self._once("samples", lambda: decode(self.path))
 
     def spectrum(self) -> np.ndarray:
         samples = self.samples()  # first, so that bad audio is refused before torch loads
@@ -93,14 +88,28 @@ class AudioFile:
 
         return self._once("attacks", lambda: find_attacks(self.samples()))
 
-    def stretched_file(self) -> bytes:
-        from lanesmith.finishing.stretching import file_at_rate
-
-        assert self._original
-        return file_at_rate(self.path, self._original.attacks(), self.rate)
-
     def has_changed(self) -> bool:
         return not self.path.is_file() or _stamp(self.path) != self.stamp
+
+
+class StretchedAudio(AudioFile):
+    """A file's song at another rate."""
+
+    def __init__(self, original: AudioFile, rate: float, timing: Timing) -> None:
+        super().__init__(original.path)
+        self.length_ms, self.stamp, self.rate = original.length_ms / rate, original.stamp, rate
+        self._original, self._timing = original, timing
+
+    def samples(self) -> np.ndarray:
+        from lanesmith.finishing.stretching import samples_at_rate
+
+        own, attacks = self._original.samples(), self._original.attacks()
+        return self._once("samples", lambda: samples_at_rate(own, attacks, self._timing, self.rate))
+
+    def as_file(self) -> bytes:
+        from lanesmith.finishing.stretching import file_at_rate
+
+        return file_at_rate(self.path, self._original.attacks(), self._timing, self.rate)
 
 
 def model_folder(name: str | None) -> Path:

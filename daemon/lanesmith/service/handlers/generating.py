@@ -158,7 +158,7 @@ class Generating:
             timing, remarks = self._timing(request, source, audio, progress)
             # Notes that were set to another grid say nothing about this one.
             guides = [] if _is_retimed(request) else _at_rate(source.guides, rate)
-            played, people = audio.at_rate(rate), _peoples_charts(request, source)
+            played, people = audio.at_rate(rate, timing), _peoples_charts(request, source)
             with describing_meanwhile(source, timing, destination.in_set, played) as described:
                 rows = np.concatenate([[], *(chart.notes.rows for chart in people)])
                 followed = following_notes(timing_at_rate(timing, rate), rows)

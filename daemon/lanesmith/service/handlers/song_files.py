@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from lanesmith.service.handlers.destinations import Media
-from lanesmith.service.handlers.engines import AudioFile
+from lanesmith.service.handlers.engines import AudioFile, StretchedAudio
 from lanesmith.service.handlers.sources import Source
 from lanesmith.service.history.change import state_of
 from lanesmith_osu.beatmap import Beatmap
@@ -63,8 +63,8 @@ def describe_song(
 ) -> tuple[SongInfo, Media]:
     """`timing` is the source's own. `played` may have its audio at another rate."""
     (song, media), audio = _song(source, timing, in_set), source.audio
-    if played and played.rate != 1:
-        return song.at_rate(played.rate), media._replace(audio=played.stretched_file())
+    if isinstance(played, StretchedAudio):
+        return song.at_rate(played.rate), media._replace(audio=played.as_file())
     if audio is None or song.in_set:
         return song, media
     if source.beatmap and audio.suffix.lower() in _PLAYABLE_SUFFIXES:

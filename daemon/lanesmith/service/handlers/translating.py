@@ -65,7 +65,8 @@ class Translating:
         _check(request, chart)
         destination = Destination.choose(folder, request.out, folder, archive=False)
         source, own_timing = Source.of(chart.beatmap), chart.beatmap.timing
-        played = chart.sound.at_rate(request.rate) if isinstance(chart.sound, AudioFile) else None
+        audio = chart.sound if isinstance(chart.sound, AudioFile) else None
+        played = audio and audio.at_rate(request.rate, own_timing)
         beatmap = (
             chart.as_edited if request.rate == 1 else chart_at_rate(chart.as_edited, request.rate)
         )

@@ -128,7 +128,7 @@ export function lookForm(presets, state, context = {}) {
     { open: Object.keys(state.style).length > 0 || Boolean(state.follow) },
     h("summary", {}, "Fine-tune"),
     AXIS_NAMES.map((axis) => axisControl(axis, state.style)),
-    follows && group("Follow", layer),
+    follows && h(".axis", {}, group("Follow", layer)),
   );
   update({});
 
