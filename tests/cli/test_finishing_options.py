@@ -23,6 +23,17 @@ def test_generate_takes_them_all(lanesmith, mapset):
     assert api.inspect(chart.path).problems == []
 
 
+def test_a_layer_and_the_newer_presets_reach_the_engine(lanesmith, mapset, human):
+    options = ["--keys", 7, "--stars", 3, "--seed", 1, "--preset", "bracket"]
+    for layer in ("melody", "drums"):
+        assert lanesmith("generate", mapset, *options, "--follow", layer).code == 0
+    drums, melody = ours(mapset)
+    assert drums.version.startswith("Lanesmith 7K bracket drums ") and drums.notes != melody.notes
+    takes = [api.regenerate(human, 4000, 16_000, seed=1, follow=f) for f in ("melody", "drums")]
+    assert Beatmap.read(takes[0].path).notes != Beatmap.read(takes[1].path).notes
+    assert "6K or more" in lanesmith("generate", mapset, "--keys", 4, "--preset", "bracket").err
+
+
 def test_translate_makes_a_spread(lanesmith, human):
     assert lanesmith("translate", human, "--stars", "1.3,2.3", "--seed", 1).code == 0
     assert [chart.version.split()[2] for chart in ours(human.parent)] == ["Easy", "Normal"]

@@ -117,12 +117,13 @@ def test_the_library_generates_what_the_form_says(editor, served, chart):
         editor.button(name).click()
     for summary in ("Fine-tune", "Rate, OD, HP and hit sounds"):
         editor.page.get_by_text(summary).click()
+    editor.button("Drums").click()
     editor.page.get_by_label("HP", exact=True).fill("4")
     editor.button("Generate").click()
     expect(editor.page.locator(".chart-row .fresh")).to_have_count(2)
     made = [Beatmap.read(path) for path in set(chart.parent.glob("*.osu")) - {chart}]
     assert sorted(beatmap.keys for beatmap in made) == [4, 7]
-    assert all("hp=4" in beatmap.tags for beatmap in made)
+    assert all("follow=drums hp=4" in beatmap.tags for beatmap in made)
     assert all(abs(beatmap.stars - 2.5) < 0.5 for beatmap in made)
 
 

@@ -164,9 +164,10 @@ def test_the_options_reach_generating_and_translating(tray, daemon, game):
     drop(window, folder)
     window.options.rate.setValue(1.25)
     window.options.od.setValue(9.1)
+    window.rows.rows[0].follow.setCurrentText("The drums")
     outcome_of(tray, window.generate.click)
     (fast,) = (chart for chart in ours(folder) if chart.rate == 1.25)
-    assert fast.fields["OverallDifficulty"] == "9.1"
+    assert fast.fields["OverallDifficulty"] == "9.1" and "follow=drums" in fast.tags
 
 
 def test_a_long_ladder_is_shortened_and_whole_in_its_tooltip(tmp_path):

@@ -73,10 +73,10 @@ def on_source_rows(new: Notes, source: Notes | None, holds: Notes) -> Notes:
     """With a note at each row of `source`, and its `holds`. Without `source`, `new` has chosen
     which rows and how many holds to keep, and only their releases come from `holds`.
 
-    A hold goes to its row's note with the most room, and a note that it would cover moves aside.
+    The longest goes to the row's hold with the most room, and notes that it covers move aside.
     """
     by_time, releases = defaultdict(list), defaultdict(list)
-    for start, end, lane in new[np.argsort(-new.next_in_lane, kind="stable")].triples:
+    for start, end, lane in new[np.lexsort((-new.next_in_lane, ~new.is_hold))].triples:
         by_time[start].append(_Note(start, end, lane))
     for time in set(source.rows.tolist() if source else ()) - by_time.keys():
         by_time[time].append(_Note(time, time, new.keys // 2))
@@ -85,11 +85,9 @@ def on_source_rows(new: Notes, source: Notes | None, holds: Notes) -> Notes:
             releases[start].append(end)
     lanes, times = _Lanes(new.keys), sorted(by_time)
     for time, following in zip(times, times[1:] + times[-1:], strict=True):
-        if ends := releases.get(time):
-            if source is None:
-                del ends[sum(note.end > time for note in by_time[time]) :]
-            for number, note in enumerate(by_time[time]):
-                note.end = ends[number] if number < len(ends) else time
+        for note, end in zip(by_time[time], releases[time], strict=False):
+            if source is not None or note.end > time:
+                note.end = end
         lanes.add_row(by_time[time], {note.lane for note in by_time[following]})
     table = np.array([(note.start, note.end, note.lane) for note in lanes.notes]).reshape(-1, 3)
     return Notes.of(new.keys, *table.T)
