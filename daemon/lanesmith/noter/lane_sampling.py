@@ -10,7 +10,7 @@ import torch
 
 from lanesmith.checks.limits import FASTEST_JACK_MS
 from lanesmith.noter.lanes import BEFORE, LaneModel, RowWindows, lane_tokens, patterns, row_windows
-from lanesmith.noter.masked_chart import MaskedChart
+from lanesmith.noter.masked_chart import NOTES, MaskedChart
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.sampling import Sampling
 from lanesmith.noter.steering import Draws, Steering, draw
@@ -37,6 +37,11 @@ def _preference(chart: MaskedChart, tick: np.ndarray, choices: np.ndarray) -> np
     """Rows by patterns: logits that rule out what doesn't fit, and draw towards `centre`."""
     kept = chart.cells[tick] != EMPTY
     wrong = (~chart.free[tick] & ~kept) @ choices.T + kept @ (1 - choices).T
+    # Steering can outweigh the network's own mask on sizes, even as far as an empty row.
+    size, bounds = choices.sum(1), chart.bounds
+    wrong += (size < bounds.fewest[tick, NOTES, None].clip(1)) | (
+        size > bounds.most[tick, NOTES, None]
+    )
     centres = choices @ np.linspace(0, 1, choices.shape[1], dtype=np.float32)
     away = np.abs(centres / choices.sum(1).clip(1) - chart.bounds.centre[tick, None])
     return -1e3 * wrong - _CENTRE_PULL * np.nan_to_num(away)
