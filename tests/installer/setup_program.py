@@ -156,7 +156,7 @@ def test_trimming_left_what_the_rarer_commands_need():
     python = FOLDER / "runtime/python.exe"
     run(python, "-c", "import lanesmith.drawing, lanesmith.evaluation.trial, numpy.testing")
     run(python, "-c", "import lanesmith.evaluation.tell_apart")
-    assert run(python, "-m", "pip", "--version").startswith("pip ")
+    assert run(python, "-X", "utf8", "-m", "pip", "--version").startswith("pip ")
 
 
 def test_the_tray_generates():
