@@ -92,7 +92,10 @@ def extremes(bench: Bench) -> None:
                 max(abs(star_rating(notes) - stars) for notes in charts),
                 sum(p.severity == "problem" for found in problems for p in found),
                 np.abs(np.array(use) - 1).max(),
-                *(f"{a:.3g} ({b:.3g})" for a, b in zip(ours, theirs, strict=True)),
+                *(
+                    f"{a:.3g} ({b:.3g})".removesuffix(" (nan)")
+                    for a, b in zip(ours, theirs, strict=True)
+                ),
             ]
     columns = ["Worst star error", "Faults", "Least even lane", "Notes a row", "Fast jacks, ms"]
     print_table(["", *columns, "Peak to median"], table)

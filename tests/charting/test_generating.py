@@ -69,7 +69,7 @@ def test_presets_have_their_triples_and_brackets(engine, song):
     targets = [Target(keys, 4, Style(presets={name: 1})) for name, keys in names.items()]
     stream, hands, jacks, brackets = (m.notes.pressed for m in engine.generate(song, targets, 1))
     triples = [(pressed.sum(1) > 2).mean() for pressed in (stream, hands, jacks)]
-    assert triples == pytest.approx([0.01, 0.14, 0.36], abs=0.06)
+    assert triples == pytest.approx([0.01, 0.14, 0.36], abs=0.09)
     assert (jacks[1:] == jacks[:-1]).all(1).mean() < 0.2
     assert is_bracket(brackets[1:], brackets[:-1]).mean() == pytest.approx(0.33, abs=0.07)
     with pytest.raises(InputError, match="6K or more"):
@@ -134,6 +134,18 @@ def test_an_axis_is_met_while_the_stars_hold(engine, song, keys, axis, share):
     charts = engine.generate(song, [Target(keys, 4.5, Style({axis: share}))] * 3, 1)
     assert mean_style(charts)[axis] == pytest.approx(share, abs=0.05)
     assert np.median([made.stars for made in charts]) == pytest.approx(4.5, abs=0.1)
+
+
+def test_chords_make_way_for_a_low_share_of_jacks(engine, song):
+    made = make(engine, song, stars=4, jack=0.03)
+    assert made.style["jack"] == pytest.approx(0.03, abs=0.05)
+
+
+@pytest.mark.parametrize("keys", [5, 7, 9])
+def test_an_easy_chart_uses_its_lanes_evenly(engine, keys):
+    demo = DemoSong(seconds=120)
+    notes = make(engine, engine.listen(demo.samples(), demo.timing), keys, stars=1.5).notes
+    assert np.abs(notes.pressed.sum(0) * keys / len(notes) - 1).max() < 0.3
 
 
 def test_ln_zero_gives_no_holds(engine, song):

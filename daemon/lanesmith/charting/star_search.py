@@ -17,12 +17,13 @@ from lanesmith.representation.plan import STARS
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import STRAIN_SECTION_MS, local_stars
 
-MOST_ROUNDS = 12
+MOST_ROUNDS = 14
 _WHOLE_ROUNDS, _FAR = 3, 0.15  # in the first rounds, a miss this wide rewrites all of a goal
 _PEAK_BARS = 8
 _VERSIONS, _MOST_BARS_IN_VERSIONS = (1, 0.5, 0.15), 12  # each takes this share of the push
 _LEAST_PEAK_PUSH = 0.05
-_LEAST_PUSH = -1.5
+# Past the second, stars would come from notes that the song lacks. A near miss may go on at peaks.
+_LEAST_PUSH, _HONEST_PUSH, _NEAR = -1.5, 0.7, 0.06
 # Any song can carry this many stars, however unsure of its rows the networks are.
 _BARE_STARS, _MOST_PUSH_WHEN_BARE = 1.5, 5
 _LATE_SLACK, _MENDABLE = 1.5, 0.02
@@ -81,10 +82,10 @@ class StarSearch:
         np.maximum.at(height, self._bar, self._local)
         return height
 
-    def _peaks(self, bars: np.ndarray, goal: Goal, is_short: bool) -> np.ndarray:
+    def _peaks(self, bars: np.ndarray, goal: Goal, is_short: bool, most: float) -> np.ndarray:
         height = self._heights()
         if is_short:  # where the music can carry more, and has not been pushed to its limit
-            height = (height + self.draft.plan[:, STARS]) * (self.push < MOST_PUSH)
+            height = (height + self.draft.plan[:, STARS]) * (self.push < most)
         ranked = np.argsort(-height * bars * self.draft.spec.rng.lognormal(0, 0.03, len(bars)))
         count = min(_PEAK_BARS, bars.sum() // 4) if is_short else (height[bars] > goal.stars).sum()
         peaks = ranked[: max(2, count)]
@@ -120,15 +121,17 @@ class StarSearch:
             self._bars_of(goal),
             np.log((goal.stars + 0.1) / (goal.stars - shortfall + 0.1)),
         )
+        most = MOST_PUSH if abs(miss) < _NEAR else _HONEST_PUSH
         is_whole = self._is_restyling or (is_early and abs(miss) > _FAR)
         if bars.sum() > _PEAK_BARS and not is_whole:
-            bars = self._peaks(bars, goal, shortfall > 0)
+            bars = self._peaks(bars, goal, shortfall > 0, most)
             miss += np.sign(miss) * (abs(miss) / 2 + _LEAST_PEAK_PUSH)
         elif not is_early and (_widened(self._bars) & bars).any():
             return  # joined to another goal's bars, it could not be kept or dropped by itself
         if miss < 0:  # easing the calm bars too would only empty them
             miss = miss * (self._heights() / goal.stars).clip(max=1) ** 2
-        most = _MOST_PUSH_WHEN_BARE if goal.stars - shortfall < _BARE_STARS else MOST_PUSH
+        if goal.stars - shortfall < _BARE_STARS:
+            most = _MOST_PUSH_WHEN_BARE
         tried = (self.push + self._force[number] * miss).clip(_LEAST_PUSH, self.push.clip(most))
         if is_early or (tried != self.push)[bars].any():
             self._bars |= bars

@@ -23,9 +23,13 @@ from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.sampling import Sampling
 from lanesmith.noter.steering import Draws, Steering
+from lanesmith.representation.style_axes import JACK_MS, STEERED_AXES
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
 _SIZE, _HOLDS = ACCENTS.T
+_NEXT_TO = slice((NEIGHBOURS < 0).sum() - 1, (NEIGHBOURS < 0).sum() + 1)
+# Two chords that fill more than the lanes must share one. Shares of jacks, and the logits against.
+_FORCED_JACK = (0.03, 0.2), (9, 0)
 _SAME_SIZE = _SIZE[:, None] == _SIZE
 # For each two accents: whether they have one size, and whether they also agree on having holds.
 _ALIKE = np.stack([_SAME_SIZE, _SAME_SIZE & ((_HOLDS[:, None] > 0) == (_HOLDS > 0))])
@@ -37,6 +41,7 @@ class _Rows(NamedTuple):
     preference: Any  # rows, ACCENTS
     leanings: Any  # rows, 2, ACCENTS
     too_close: Any  # rows, 2, NEIGHBOURS: earlier and later rows that it can't share a lane with
+    jack_cost: Any  # rows, 2: logits for each jack that it would force, before and after it
     keys: Any  # rows, 1
     temperature: Any  # rows, 1: of the size
 
@@ -108,14 +113,17 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
         orders.append(decoding_order(masked, sampling.accent_stride))
         rows = np.flatnonzero(masked)
         fixed = accent_windows(chart.inputs, tick, orders[-1], rows)
-        is_close = np.abs(np.r_[np.inf, time][fixed.near] - time[rows, None]) < FASTEST_JACK_MS
+        apart = np.abs(np.r_[np.inf, time][fixed.near] - time[rows, None])
+        bar = chart.inputs.bar_of(tick[rows])
+        jack = np.nan_to_num(chart.shares.asked[bar, STEERED_AXES.index("jack")], nan=1)
         windows.append(
             _Rows(
                 fixed,
-                steering.draws(number, rows, chart.inputs.bar_of(tick[rows]), chart.rng),
+                steering.draws(number, rows, bar, chart.rng),
                 _preference(chart, tick, rows, sampling),
                 _leanings(chart, tick[rows], fixed.logits, sampling),
-                is_close[:, None] & (np.sign(NEIGHBOURS) == [[-1], [1]]),
+                (apart < FASTEST_JACK_MS)[:, None] & (np.sign(NEIGHBOURS) == [[-1], [1]]),
+                np.interp(jack, *_FORCED_JACK)[:, None] * (apart[:, _NEXT_TO] <= JACK_MS),
                 np.full((len(rows), 1), chart.inputs.keys),
                 np.full(
                     (len(rows), 1), np.interp(chart.inputs.keys, (4, 7), sampling.size_temperature)
@@ -133,7 +141,9 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
         logits = _tempered(logits, part, alike, sampling)
         theirs = at_least_one[passes.state[part.windows.near]]
         room = part.keys - (part.too_close * theirs[:, None]).sum(2).amax(1, keepdim=True)
+        forced = (size + theirs[:, _NEXT_TO, None] - part.keys[:, None]).clamp(min=0)
         logits = logits - 1e3 * (size - room).clamp(min=0)
+        logits = logits - (part.jack_cost[..., None] * forced).sum(1)
         passes.state[part.draws.own] = steering.choose(logits, part.draws, counted, possible)
     steering.remember()
     for chart, tick, chosen in zip(charts, ticks, passes.tokens(), strict=True):

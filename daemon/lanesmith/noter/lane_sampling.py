@@ -20,6 +20,7 @@ from lanesmith.representation.style_axes import JACK_MS, is_bracket
 _NEAR = slice(BEFORE - 6, BEFORE + 7)  # the rows that can be close enough for a jack to matter
 _NEXT_TO = slice(5, 8, 2)  # of those, the two on either side
 _FEWEST_TO_BALANCE = 25  # notes a lane
+_UNEVEN = 0.07  # past this share, the push back grows steeply
 _CENTRE_PULL = 5.0  # logits against a pattern a whole keyboard away from where it should lie
 
 
@@ -98,7 +99,8 @@ def _fill(model: LaneModel, charts: Sequence[MaskedChart], keys: int, sampling: 
             sampling.recall,
         )
         near = passes.state[part.windows.near[:, _NEAR]]
-        crowded = part.chart @ (sampling.balance * (use - use.mean(1, keepdim=True)))
+        uneven = (use - use.mean(1, keepdim=True)).clamp(-3 * _UNEVEN, 3 * _UNEVEN)
+        crowded = part.chart @ (sampling.balance * uneven * (1 + (uneven / _UNEVEN).square()))
         clash = (part.clash[:, None] @ choices[near])[:, 0]
         logits = logits + part.preference - (crowded + clash) @ choices.T
         if steering.is_idle:

@@ -96,7 +96,9 @@ def _tables(keys: int, device: torch.device) -> _Tables:
 def beat_patterns(tick: np.ndarray, counts: np.ndarray, grid: BeatGrid) -> np.ndarray:
     """Beats by features: their rows, chords and holds, for finding bars that play alike."""
     pattern = np.zeros((grid.ticks // 3, 3), np.float32)
-    pattern[tick // 3] = np.c_[np.ones(len(tick)), (counts[:, 0] - 1) ** 0.5, counts[:, 1] ** 0.5]
+    pattern[tick // 3] = np.c_[
+        np.ones(len(tick)), (counts[:, 0] - 1).clip(0) ** 0.5, counts[:, 1] ** 0.5
+    ]
     return pattern.reshape(grid.beats, -1)
 
 

@@ -14,7 +14,7 @@ from lanesmith.representation.style_axes import STEERED_AXES
 
 NOTES, HOLDS = range(2)  # the columns of counts
 _EASY_AND_HARD_STARS = 2.5, 5
-MOST_PUSH = 0.7  # past this, stars would come from notes that the song lacks
+MOST_PUSH = 1.1  # past this, only rows are pushed
 
 
 @dataclass

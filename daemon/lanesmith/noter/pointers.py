@@ -147,4 +147,4 @@ class Gate(nn.Module):
 def with_copies(logits: Tensor, gates: Tensor, matches: Tensor) -> Tensor:
     """Mixes normalised `logits` with copying. `matches` is tokens by gates by choices."""
     copied = (gates.clamp(max=20).exp()[..., None] * matches).sum(1)
-    return torch.logaddexp(logits, (copied + 1e-30).log())
+    return torch.where(copied > 0, torch.logaddexp(logits, (copied + 1e-30).log()), logits)
