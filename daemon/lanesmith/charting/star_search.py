@@ -27,7 +27,7 @@ _LEAST_PUSH, _HONEST_PUSH, _NEAR = -1.5, 0.7, 0.06
 # Any song can carry this many stars, however unsure of its rows the networks are.
 _BARE_STARS, _MOST_PUSH_WHEN_BARE = 1.5, 5
 _LATE_SLACK, _MENDABLE = 1.5, 0.02
-_STYLE_TOLERANCE, _STARS_A_SHARE = 0.035, 8  # a miss in style counts as this many in stars
+_STYLE_TOLERANCE, _STARS_A_SHARE = 0.04, 6  # a miss in style counts as this many in stars
 
 
 def _runs(bars: np.ndarray) -> list[slice]:
