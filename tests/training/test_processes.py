@@ -8,7 +8,7 @@ import time
 import pytest
 from safetensors.numpy import load_file
 
-from lanesmith.networks.model_folder import check_model
+from lanesmith.networks.model_folder import PARTS, check_model
 from lanesmith.training.output_dir import OutputDir
 
 
@@ -77,7 +77,7 @@ def test_two_processes_train_one_model_on_different_batches(arguments, home):
             process.kill()
     assert [process.returncode for process in processes] == [0, 0]
     first, second = (re.findall(r"weights (.*) first loss (.*)", output) for output in outputs)
-    assert len(first) == 4
+    assert len(first) == len(PARTS)
     for (weights, loss), (other_weights, other_loss) in zip(first, second, strict=True):
         assert weights == other_weights
         assert loss != other_loss
