@@ -1,4 +1,4 @@
-"""What the rhythm stream listens through: the spectrogram, or a pretrained model such as MERT."""
+"""What the rhythm part listens through: the spectrogram, or a pretrained model such as MERT."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ class RunRequest:
 
     @property
     def parts(self) -> list[str]:
-        """In the order of training: the Planner needs the rhythm stream trained."""
+        """In the order of training: the Planner needs the rhythm part trained."""
         return [part for part in (*PARTS, *EXTRA_PARTS) if part in (self.only or PARTS)]
 
     @property

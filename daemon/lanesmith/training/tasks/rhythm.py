@@ -1,4 +1,4 @@
-"""Training the audio encoder and the rhythm stream."""
+"""Training the audio encoder and the rhythm part."""
 
 from __future__ import annotations
 
