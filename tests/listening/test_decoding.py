@@ -106,6 +106,13 @@ def test_joined_mp3s_are_read_to_the_end(tmp_path, tagged_mp3):
     assert len(decode(path)) / SAMPLE_RATE == pytest.approx(12, abs=0.3)
 
 
+def test_junk_between_mp3_frames_costs_no_time(tmp_path, tagged_mp3):
+    middle = tagged_mp3.index(b"\xff\xfb\x92", len(tagged_mp3) // 2)
+    (tmp_path / "whole.mp3").write_bytes(tagged_mp3)
+    (tmp_path / "junk.mp3").write_bytes(tagged_mp3[:middle] + b"junk" * 50 + tagged_mp3[middle:])
+    assert np.array_equal(decode(tmp_path / "junk.mp3"), decode(tmp_path / "whole.mp3"))
+
+
 def test_an_mp3_cut_between_frames_is_no_error(tmp_path):
     data = encode(tmp_path / "a.mp3", "libmp3lame", samples=DemoSong(12).samples(44_100))
     data = data.read_bytes()

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, groupby, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 import soundfile
@@ -51,43 +51,64 @@ def _cut_short(seconds: float, promised: float) -> _UnusableError:
     return _UnusableError(f"holds only {has} of its {of}, so it {_TRUNCATED}")
 
 
-def open_container(file: BinaryIO, kind: str | None = None, start: int = 0) -> InputContainer:
+def open_container(file: BinaryIO) -> InputContainer:
     import av  # a tenth of a second that Ogg, WAV and FLAC don't need
 
     file.seek(0)
-    options = {"format_whitelist": _CONTAINERS, "skip_initial_bytes": str(start)}
+    options = {"format_whitelist": _CONTAINERS}
     # Older PyAV fails on tags that aren't UTF-8 unless told otherwise. 19 dropped the option.
     is_old = int(av.__version__.partition(".")[0]) < 19
     lenient: dict[str, Any] = {"metadata_errors": "replace"} if is_old else {}
-    return av.open(file, "r", kind, container_options=options, **lenient)
+    return av.open(file, "r", container_options=options, **lenient)
 
 
-def _ffmpeg_frames(container: InputContainer) -> Iterator[AudioFrame]:
+def _container_frames(file: BinaryIO) -> Iterator[AudioFrame]:
     import av
 
-    for packet in container.demux(container.streams.audio[0]):
-        # Players pass over a bad frame, often a stray tag. Many show as missing length.
+    with open_container(file) as container:
+        for packet in container.demux(container.streams.audio[0]):
+            # Players pass over a bad frame, often a stray tag. Many show as missing length.
+            with suppress(av.InvalidDataError):
+                yield from packet.decode()
+
+
+def _mp3_frames(file: BinaryIO, packets: Iterable[range]) -> Iterator[AudioFrame]:
+    import av
+
+    decoder = cast(av.AudioCodecContext, av.CodecContext.create("mp3float", "r"))
+    for packet in packets:
+        file.seek(packet.start)
         with suppress(av.InvalidDataError):
-            yield from packet.decode()
+            yield from decoder.decode(av.Packet(file.read(len(packet))))
 
 
-def _ffmpeg_blocks(
-    file: BinaryIO, rate: int, kind: str | None = None, start: int = 0, skip: int = 0
-) -> Iterator[np.ndarray]:
+def _gathered(frames: Iterable[AudioFrame]) -> Iterator[AudioFrame]:
+    """Frames of one kind, joined into blocks."""
+    import av
+
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # or the queue would refuse one that follows a gap
+        queue.write(frame)
+        while block := queue.read(_BLOCK):
+            yield block
+    if block := queue.read():
+        yield block
+
+
+def _ffmpeg_blocks(frames: Iterable[AudioFrame], rate: int, skip: int = 0) -> Iterator[np.ndarray]:
     import av
 
     if skip < 0:
         yield np.zeros((-skip, 1), np.float32)
         skip = 0
     try:
-        with open_container(file, kind, start) as container:
-            # Files that were joined can change their rate or channels midway.
-            frames = _ffmpeg_frames(container)
-            for _, run in groupby(frames, lambda frame: (frame.rate, len(frame.planes))):
-                gatherer = av.AudioResampler("fltp", rate=rate, frame_size=_BLOCK)
-                for block in chain.from_iterable(map(gatherer.resample, chain(run, [None]))):
-                    yield block.to_ndarray().T[skip:]
-                    skip = max(skip - block.samples, 0)
+        # Files that were joined can change their rate or channels midway.
+        for _, run in groupby(frames, lambda frame: (frame.rate, frame.layout.nb_channels)):
+            convert = av.AudioResampler("fltp", rate=rate).resample
+            for block in chain.from_iterable(map(convert, chain(_gathered(run), [None]))):
+                yield block.to_ndarray().T[skip:]
+                skip = max(skip - block.samples, 0)
     except (av.FFmpegError, ValueError) as error:
         raise _UnusableError(_TRUNCATED) from error
 
@@ -105,7 +126,8 @@ def _open_with_ffmpeg(file: BinaryIO, complaint: str) -> Audio:
             seconds = None
             if exact and stream.duration and stream.time_base:
                 seconds = float(stream.duration * stream.time_base)
-            return Audio(stream.rate, seconds, None, _ffmpeg_blocks(file, stream.rate))
+            blocks = _ffmpeg_blocks(_container_frames(file), stream.rate)
+            return Audio(stream.rate, seconds, None, blocks)
     except (av.FFmpegError, OSError) as error:
         raise _UnusableError(complaint) from error
 
@@ -174,7 +196,7 @@ def _open(file: BinaryIO, stack: ExitStack) -> Audio:
             if layout.truncated_from:
                 raise _cut_short(layout.seconds, layout.truncated_from)
             # Not libsndfile: it stops early in VBR files without a tag, and prints warnings.
-            blocks = _ffmpeg_blocks(file, layout.rate, "mp3", layout.start, layout.skip)
+            blocks = _ffmpeg_blocks(_mp3_frames(file, layout.packets), layout.rate, layout.skip)
             return Audio(layout.rate, layout.seconds, ".mp3", blocks)
     return _open_with_soundfile(file, stack)
 

@@ -13,6 +13,7 @@ from mmap import mmap
 from typing import NamedTuple
 
 DECODER_DELAY = 529  # samples; the game drops them only if a tag also declares an encoder delay
+_PACKET_BYTES = 1 << 15  # handing the decoder one frame at a time takes a third longer
 _MOST_JUNK = 1 << 18  # bytes that we search for a frame
 _STALE_TAG_SHARE = 0.01
 _APE_FOOTER, _ID3_V1 = 32, 128  # bytes
@@ -30,7 +31,7 @@ class Frame(NamedTuple):
 
 
 class Mp3Layout(NamedTuple):
-    start: int  # the first byte of sound
+    packets: list[range]  # of bytes: frames of sound, with no junk between them
     skip: int  # decoded samples that the game drops; if negative, silence that it adds
     rate: int
     seconds: float
@@ -109,12 +110,14 @@ def read_layout(data: mmap, most_seconds: float) -> Mp3Layout | None:
         return None
     at, first = found
     tag_size, skip, promised = _read_tag(data[at : at + first.size], first, _before_ape(data) - at)
-    start = at = at + tag_size
-    seconds = 0.0
+    at, seconds, packets = at + tag_size, 0.0, list[range]()
     while at < len(data) and seconds <= most_seconds:
-        if frame := _frame(data[at : at + 4]):
+        start = at
+        while at < start + _PACKET_BYTES and (frame := _frame(data[at : at + 4])):
             at += frame.size
             seconds += frame.samples / frame.rate
+        if at > start:
+            packets.append(range(start, at))
         elif found := _find_frame(data, at):
             at = found[0]
         else:
@@ -123,4 +126,4 @@ def read_layout(data: mmap, most_seconds: float) -> Mp3Layout | None:
     ends_mid_frame = at > len(data) or 0 < len(data) - at < 4
     whole = promised * first.samples / first.rate
     truncated_from = whole if ends_mid_frame and seconds < whole - 1 else None
-    return Mp3Layout(start, skip, first.rate, seconds, truncated_from)
+    return Mp3Layout(packets, skip, first.rate, seconds, truncated_from)
