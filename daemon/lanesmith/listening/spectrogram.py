@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-import torch
+from numpy.lib.stride_tricks import sliding_window_view
 
-from lanesmith.listening.decoding import SAMPLE_RATE
+from lanesmith.listening.decoding import SAMPLE_RATE, decode
 
 FRAME_MS = 10
 BANDS = 80
@@ -17,25 +18,67 @@ LOWEST_HZ, HIGHEST_HZ = 30, 7600
 WINDOWS = ((400, 512), (1536, 1536))
 RANGE_DB = 80
 _HOP = SAMPLE_RATE * FRAME_MS // 1000
-_FRAMES_AT_ONCE = 1024  # stays in the processor's cache, and bounds memory on long songs
+_REACH = max(size for size, _ in WINDOWS) // 2  # samples on each side of a frame's centre
+_FRAMES_AT_ONCE = 128  # stays in the processor's cache
+_BANDS_AT_ONCE = 20
 
 
 @cache
-def _mel_filters(fft_size: int) -> torch.Tensor:
+def _mel_filters(fft_size: int) -> list[tuple[slice, np.ndarray]]:
+    """For each group of bands: the few bins that it hears, and those bins by its bands."""
     mels = np.linspace(np.log1p(LOWEST_HZ / 700), np.log1p(HIGHEST_HZ / 700), BANDS + 2)
     edges, hertz = 700 * np.expm1(mels), np.fft.rfftfreq(fft_size, 1 / SAMPLE_RATE)
     triangles = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
-    return torch.tensor(np.stack(triangles, 1), dtype=torch.float32)
+    groups = []
+    for filters in np.hsplit(np.stack(triangles, 1), BANDS // _BANDS_AT_ONCE):
+        first, last = np.flatnonzero(filters.any(1))[[0, -1]]
+        groups.append((slice(first, last + 1), filters[first : last + 1].astype(np.float32)))
+    return groups
 
 
-def _mel_power(samples: torch.Tensor, window_size: int, fft_size: int) -> torch.Tensor:
-    padded = torch.nn.functional.pad(samples, (window_size // 2, window_size // 2))
-    window = torch.hann_window(window_size) / (window_size * fft_size) ** 0.5
-    parts = []
-    for frames in padded.unfold(0, window_size, _HOP).split(_FRAMES_AT_ONCE):
-        spectrum = torch.fft.rfft(frames * window, fft_size)
-        parts.append((spectrum.real.square() + spectrum.imag.square()) @ _mel_filters(fft_size))
-    return torch.cat(parts)
+@cache
+def _taper(window_size: int, fft_size: int) -> np.ndarray:
+    """A Hann window, with zeros up to the FFT's size."""
+    window = np.hanning(window_size + 1)[:-1] * (fft_size / window_size) ** 0.5
+    return np.pad(window, (0, fft_size - window_size)).astype(np.float32)
+
+
+def _mel_power(frames: np.ndarray, window_size: int, fft_size: int) -> np.ndarray:
+    tapered = frames[:, _REACH - window_size // 2 :][:, :fft_size] * _taper(window_size, fft_size)
+    # Without a norm, NumPy would work in double precision.
+    power = np.abs(np.fft.rfft(tapered, norm="forward")) ** 2
+    return np.hstack([power[:, bins] @ filters for bins, filters in _mel_filters(fft_size)])
+
+
+def _level(power: np.ndarray) -> np.ndarray:
+    return np.log(power + 1e-30) * np.float32(10 / np.log(10) * 255 / RANGE_DB)
+
+
+class _Analyser:
+    """Takes a song in pieces. Their sizes make no difference to its spectrogram."""
+
+    def __init__(self) -> None:
+        self._waiting = np.zeros(_REACH, np.float32)
+        self._levels, self._loudness = list[np.ndarray](), list[np.ndarray]()
+
+    def _analyse(self, samples: np.ndarray) -> None:
+        frames = sliding_window_view(samples, 2 * _REACH)[::_HOP]
+        power = np.stack([_mel_power(frames, *sizes) for sizes in WINDOWS], 1)
+        self._levels.append(_level(power))
+        self._loudness.append(power[:, 0].sum(1))
+
+    def add(self, samples: np.ndarray) -> None:
+        self._waiting = np.concatenate([self._waiting, samples], dtype=np.float32)
+        while len(self._waiting) >= (needed := (_FRAMES_AT_ONCE - 1) * _HOP + 2 * _REACH):
+            self._analyse(self._waiting[:needed])
+            self._waiting = self._waiting[_FRAMES_AT_ONCE * _HOP :]
+
+    def finish(self) -> np.ndarray:
+        self._analyse(np.pad(self._waiting, (0, _REACH)))
+        loud = _level(np.quantile(np.concatenate(self._loudness), 0.95).clip(1e-8))
+        return np.concatenate(
+            [(part + (255 - loud)).round().clip(0, 255).astype(np.uint8) for part in self._levels]
+        )
 
 
 def spectrogram(samples: np.ndarray) -> np.ndarray:
@@ -43,8 +86,13 @@ def spectrogram(samples: np.ndarray) -> np.ndarray:
 
     255 is the level of the song's loud passages, so the file's volume makes no difference.
     """
-    signal = torch.from_numpy(samples)
-    power = torch.stack([_mel_power(signal, *sizes) for sizes in WINDOWS], 1)
-    loud = power[:, 0].sum(1).quantile(0.95).clamp(min=1e-8)
-    decibels = power.div_(loud).add_(1e-12).log10_().mul_(10)
-    return decibels.add_(RANGE_DB).mul_(255 / RANGE_DB).round_().clamp_(0, 255).byte().numpy()
+    analyser = _Analyser()
+    for start in range(0, len(samples), 10 * SAMPLE_RATE):  # so as not to copy a whole marathon
+        analyser.add(samples[start : start + 10 * SAMPLE_RATE])
+    return analyser.finish()
+
+
+def decode_with_spectrogram(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """`decode` and `spectrogram` side by side, in little more time than the first takes."""
+    analyser = _Analyser()
+    return decode(path, on_samples=analyser.add), analyser.finish()

@@ -16,7 +16,7 @@ from lanesmith.listening.tempo_changes import steady_stretches, total_score
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.timing import RedLine, Timing
 
-__all__ = ["MAX_BPM", "MIN_BPM", "FoundTiming", "find_timing", "time_pulse"]
+__all__ = ["MAX_BPM", "MIN_BPM", "FoundTiming", "find_timing", "time_pulse", "time_spectrogram"]
 
 _BAR_LINE_WORTH = 1.0  # in salience: nearly two clear beats
 _CLEAR_BARS = 0.25
@@ -102,12 +102,19 @@ def time_pulse(pulse: Pulse, bpm: float | None = None, offset: float | None = No
     return FoundTiming(Timing(reds), tuple(_remarks(pulse, heard, bars, Timing(reds), bpm)))
 
 
-def find_timing(
-    samples: np.ndarray, bpm: float | None = None, offset: float | None = None
+def time_spectrogram(
+    spectrum: np.ndarray, bpm: float | None = None, offset: float | None = None
 ) -> FoundTiming:
-    """Times samples from `decode`. `bpm` fixes one steady tempo, `offset` a downbeat in map ms."""
+    """`bpm` fixes one steady tempo, and `offset` a downbeat in map ms."""
     if bpm is not None and not MIN_BPM <= bpm <= MAX_BPM:
         raise InputError(f"the BPM must be from {MIN_BPM} to {MAX_BPM}, not {bpm:g}")
     if offset is not None and not math.isfinite(offset):
         raise InputError(f"the offset must be a time in milliseconds, not {offset:g}")
-    return time_pulse(hear_pulse(spectrogram(samples)), bpm, offset)
+    return time_pulse(hear_pulse(spectrum), bpm, offset)
+
+
+def find_timing(
+    samples: np.ndarray, bpm: float | None = None, offset: float | None = None
+) -> FoundTiming:
+    """The same for samples from `decode`."""
+    return time_spectrogram(spectrogram(samples), bpm, offset)

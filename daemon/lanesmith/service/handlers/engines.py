@@ -78,10 +78,16 @@ class AudioFile:
         return self._once("samples", lambda: decode(self.path))
 
     def spectrum(self) -> np.ndarray:
-        samples = self.samples()  # first, so that bad audio is refused before torch loads
-        from lanesmith.listening.spectrogram import spectrogram
+        """Ask for this before `samples`: it is then worked out while the file is decoded."""
+        return self._once("spectrum", self._analyse)
 
-        return self._once("spectrum", lambda: spectrogram(samples))
+    def _analyse(self) -> np.ndarray:
+        from lanesmith.listening.spectrogram import decode_with_spectrogram, spectrogram
+
+        if "samples" in self._known or self.rate != 1:
+            return spectrogram(self.samples())
+        self._known["samples"], spectrum = decode_with_spectrogram(self.path)
+        return spectrum
 
     def attacks(self) -> np.ndarray:
         from lanesmith.finishing.stretching import find_attacks
@@ -160,12 +166,12 @@ class Engines:
     def find_timing(
         self, audio: AudioFile, bpm: float | None, offset: float | None, progress: Progress
     ) -> FoundTiming:
-        samples = audio.samples()
+        spectrum = audio.spectrum()
         progress(0, "Finding the tempo")
-        from lanesmith.listening.timing import find_timing
+        from lanesmith.listening.timing import time_spectrogram
 
         with naming(audio.path):
-            return find_timing(samples, bpm, offset)
+            return time_spectrogram(spectrum, bpm, offset)
 
     def hear(
         self, model: Path, audio: AudioFile | float, timing: Timing, progress: Progress
@@ -185,11 +191,11 @@ class Engines:
         if not isinstance(audio, AudioFile):
             return self.engine(model, progress).listen(None, timing, audio)
         progress(0, "Reading the audio")
-        samples = audio.samples()  # first, so that bad audio is refused before torch loads
+        spectrum = audio.spectrum()  # first, so that bad audio is refused before torch loads
         engine = self.engine(model, progress)
         progress(0, "Listening")
         with naming(audio.path):
-            return engine.listen(samples, timing, spectrum=audio.spectrum())
+            return engine.listen(audio.samples(), timing, spectrum=spectrum)
 
     @cachedmethod(
         lambda self: self._finishes,
