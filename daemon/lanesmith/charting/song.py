@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -83,20 +84,31 @@ def song_without_audio(grid: BeatGrid) -> Song:
     )
 
 
+def _sounding(
+    samples: np.ndarray, spectrum: np.ndarray, times: np.ndarray, grid: BeatGrid
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A Song's `audible`, `playable` and `pitch`."""
+    audible = grid.usable & is_audible(spectrum, times)
+    playable = audible & has_attack(spectrum, times)
+    part, pitch = np.arange(grid.ticks) % TICKS_PER_BEAT, np.zeros((grid.ticks, 2), np.float32)
+    tuneful = playable & ((part % 6 == 0) | (part % 8 == 0))  # finer rows carry no tune
+    pitch[tuneful] = onset_pitches(samples, times[tuneful])
+    return audible, playable, pitch
+
+
 @torch.no_grad()
 def understand(
     model: RhythmModel, samples: np.ndarray, spectrum: np.ndarray, frames: Frames, grid: BeatGrid
 ) -> Song:
     """`frames` are from the model's encoder."""
     grid, times = align(spectrum, grid)
-    with low_precision(model.device):
+    with ThreadPoolExecutor(1) as helper, low_precision(model.device):
+        sounding = helper.submit(_sounding, samples, spectrum, times, grid)
         heard = hear(model, frames, times, grid)
-        bars = survey(model, heard, spectrum, times, grid)
-    audible, sounds = grid.usable & is_audible(spectrum, times), beat_sounds(spectrum, times)
-    playable = audible & has_attack(spectrum, times)
-    part, pitch = np.arange(grid.ticks) % TICKS_PER_BEAT, np.zeros((grid.ticks, 2), np.float32)
-    tuneful = playable & ((part % 6 == 0) | (part % 8 == 0))  # finer rows carry no tune
-    pitch[tuneful] = onset_pitches(samples, times[tuneful])
+        # MPS can't be used from two threads, and CUDA would gain nothing.
+        is_on_cpu = model.device.type == "cpu"
+        bars = survey(model, heard, spectrum, times, grid, helper if is_on_cpu else None)
+    (audible, playable, pitch), sounds = sounding.result(), beat_sounds(spectrum, times)
     return Song(
         grid,
         heard,

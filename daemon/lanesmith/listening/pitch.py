@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch.nn import functional as F
 
 from lanesmith.listening.decoding import SAMPLE_RATE
@@ -15,7 +16,7 @@ _BEFORE_MS, _AFTER_MS = -32, 54  # from the attack to the middles of the two win
 _NOTES = np.arange(54, 100)  # as MIDI counts them: a tune's range, clear of the bass
 _HARMONICS = (1, 0.6, 0.4)
 _NOISE_BINS = 31  # a drum raises this many neighbouring bins alike, and a note doesn't
-_TIMES_AT_ONCE = 256
+_TIMES_AT_ONCE = 48  # stays in the processor's cache
 
 
 @cache
@@ -30,14 +31,15 @@ def _harmonic_filters() -> torch.Tensor:
 
 def onset_pitches(samples: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Times by 2: the note that sets in at each time in ms, and how far it stands out, from 0."""
-    windows = F.pad(torch.from_numpy(samples), (_WINDOW // 2, _WINDOW)).unfold(0, _WINDOW, 1)
+    windows = sliding_window_view(np.pad(samples, (_WINDOW // 2, _WINDOW)), _WINDOW)
     firsts = (times[:, None] + [_BEFORE_MS, _AFTER_MS]) * SAMPLE_RATE / 1000
+    firsts = firsts.clip(0, len(windows) - 1).astype(int)
     taper, found = torch.hann_window(_WINDOW), [torch.zeros(0, 2)]
-    for first in torch.from_numpy(firsts.clip(0, len(windows) - 1)).long().split(_TIMES_AT_ONCE):
-        if not len(first):
-            break
-        spectrum = torch.fft.rfft(windows[first] * taper, _FFT_SIZE)
-        before, after = (spectrum.real.square() + spectrum.imag.square()).sqrt_().sqrt_().unbind(1)
+    for start in range(0, len(times), _TIMES_AT_ONCE):
+        some = torch.from_numpy(windows[firsts[start : start + _TIMES_AT_ONCE]])
+        spectrum = torch.fft.rfft(some.mul_(taper), _FFT_SIZE)
+        # NumPy's `abs` is several times faster than torch's.
+        before, after = torch.from_numpy(np.sqrt(np.abs(spectrum.numpy()))).unbind(1)
         rise = (after - before).clamp_(min=0)
         total = F.pad(rise, (_NOISE_BINS // 2 + 1, _NOISE_BINS // 2)).cumsum(1)
         noise = (total[:, _NOISE_BINS:] - total[:, :-_NOISE_BINS]) / _NOISE_BINS

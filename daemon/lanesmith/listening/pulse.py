@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 
@@ -19,6 +20,7 @@ _CLEAR_SALIENCE = 0.25  # on average at beats that we trust; a clear beat has ab
 _FEWEST_BEATS = 8
 _SILENT_LEVEL = 95  # the loudest band, 50 dB under the song's loud passages
 _CHUNK, _CONTEXT = 6000, 400  # frames; chunks bound the memory that a marathon takes
+_THREADS = 2
 _NEIGHBOURHOOD = 201  # frames
 
 
@@ -72,15 +74,21 @@ def _model() -> BeatModel:
     return load_weights(part_file(SHIPPED, "beats"), BeatModel)
 
 
-@torch.inference_mode()
 def hear_pulse(spectrogram: np.ndarray) -> Pulse:
-    spectrogram = spectrogram[: len(spectrogram) // FRAMES_PER_STEP * FRAMES_PER_STEP]
-    logits, rises = [], []
-    for start in range(0, len(spectrogram), _CHUNK):
-        before = min(start, _CONTEXT)
-        chunk = torch.tensor(spectrogram[start - before : start + _CHUNK + _CONTEXT])
-        level = chunk[:, 0].float()
-        rises.append(level.diff(dim=0, prepend=level[:1]).relu().mean(1)[before:][:_CHUNK])
-        logits.append(_model()(chunk[None])[0, before:][:_CHUNK])
+    steps, model = len(spectrogram) // FRAMES_PER_STEP, _model()
+    spectrogram = spectrogram[: steps * FRAMES_PER_STEP]
+
+    @torch.inference_mode()
+    def hear_chunk(start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+        first = max(start - _CONTEXT, 0)
+        chunk = torch.tensor(spectrogram[first : end + _CONTEXT])
+        level, own = chunk[:, 0].float(), slice(start - first, end - first)
+        rise = level.diff(dim=0, prepend=level[:1]).relu().mean(1)
+        return model(chunk[None])[0, own].numpy(), rise[own].numpy()
+
+    chunks = _THREADS * -(-len(spectrogram) // (_THREADS * _CHUNK))  # as many for each thread
+    edges = np.linspace(0, steps, chunks + 1).astype(int) * FRAMES_PER_STEP
+    with ThreadPoolExecutor(_THREADS) as pool:
+        logits, rises = zip(*pool.map(hear_chunk, edges[:-1], edges[1:]), strict=True)
     audible = spectrogram[:, 0].max(1) > _SILENT_LEVEL
-    return Pulse.of(torch.cat(logits).numpy(), torch.cat(rises).numpy(), audible)
+    return Pulse.of(np.concatenate(logits), np.concatenate(rises), audible)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
 from lanesmith.listening.features import sample_at
 from lanesmith.listening.repeats import REPEATS, find_repeats, find_sections, first_beats, novelty
@@ -66,19 +68,31 @@ def _sketch(scores: RhythmScores, grid: BeatGrid) -> np.ndarray:
 
 
 def survey(
-    model: RhythmModel, heard: Heard, spectrum: np.ndarray, times: np.ndarray, grid: BeatGrid
+    model: RhythmModel,
+    heard: Heard,
+    spectrum: np.ndarray,
+    times: np.ndarray,
+    grid: BeatGrid,
+    helper: Executor | None = None,
 ) -> Survey:
+    """`helper` takes half of the network's work."""
+
+    @torch.no_grad()
+    def scored(stars: float) -> RhythmScores:
+        return score_ticks(model, heard, grid, describe_chart(4, stars))
+
     def by_bar(values: np.ndarray, groups: int) -> np.ndarray:
         per_beat = values.reshape(grid.beats, -1, values.shape[1]).mean(1)
         return _bar_means(per_beat.reshape(grid.beats, groups, -1).mean(2), grid)
 
+    easier = (helper.map if helper else map)(scored, REFERENCE_STARS[:-1])
+    hardest = scored(REFERENCE_STARS[-1])
     short, long = sample_at(spectrum, times[::3]).transpose(1, 0, 2)
     jumps = np.abs(np.diff(short, axis=0, prepend=short[:1]))
     peaks = np.abs(np.diff(long, axis=1, prepend=long[:, :1]))
-    scores = [score_ticks(model, heard, grid, describe_chart(4, s)) for s in REFERENCE_STARS]
     return Survey(
-        scores[-1].row.numpy(),
-        np.hstack([_sketch(each, grid) for each in scores]),
+        hardest.row.numpy(),
+        np.hstack([_sketch(each, grid) for each in (*easier, hardest)]),
         (by_bar(short, _TIMBRE_BANDS) - 150) / 40,
         np.c_[by_bar(jumps, _REGISTERS), by_bar(peaks, _REGISTERS)] / 5 - 2.5,
     )
