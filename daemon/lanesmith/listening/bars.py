@@ -23,20 +23,21 @@ class Bars(NamedTuple):
 
 def _count(evidence: np.ndarray, meter: int, prices: np.ndarray) -> tuple[float, np.ndarray]:
     """The best score and each beat's place. Starting to count afresh at a beat costs its price."""
-    scores, entered = np.zeros(meter), np.zeros(meter, int)  # by the number of a downbeat
-    leaders = []
-    for beat, price in enumerate(prices):
-        restarted = scores.max() - price
-        entered[restarted > scores] = beat
-        scores = np.maximum(scores, restarted)
-        scores[beat % meter] += evidence[beat]
-        leaders.append((scores.argmax(), entered[scores.argmax()]))
+    scores, entered = [0.0] * meter, [0] * meter  # by the number of a downbeat
+    best, leaders = 0.0, []
+    for beat, (gain, price) in enumerate(zip(evidence.tolist(), prices.tolist(), strict=True)):
+        for phase in range(meter):
+            if best - price > scores[phase]:
+                scores[phase], entered[phase] = best - price, beat
+        scores[beat % meter] += gain
+        leader = scores.index(best := max(scores))
+        leaders.append((leader, entered[leader]))
     places, stop = np.zeros(len(evidence), int), len(evidence)
     while stop:
         phase, start = leaders[stop - 1]
         places[start:stop] = (np.arange(start, stop) - phase) % meter
         stop = start
-    return float(scores.max()), places
+    return best, places
 
 
 def find_bars(

@@ -25,6 +25,8 @@ from lanesmith.listening.tempo import (
 _VOTING_WINDOW_MS = 20_000
 _SHORTEST_WINDOW_MS = 3000
 _CELL_MS = 60_000 / MAX_BPM * 0.99  # holds at most one beat
+_CELLS_AT_ONCE = 128
+_REACH_MS = 240_000  # of a grid, beyond its window; or the work would grow as the length squared
 # Extra beats must be likelier than this for a faster tempo to win.
 _WORTH_A_BEAT = 0.3
 _USUAL_BPM, _UNUSUAL_BPM_COST = 165, 0.5
@@ -84,22 +86,41 @@ def _is_syncopation(steady: Steady, main: Steady) -> bool:
     return bool(misses.size and misses.mean() > 45)
 
 
+def _follow(
+    gains: np.ndarray, prices: np.ndarray, scores: np.ndarray, entered: np.ndarray, first: int
+) -> Iterator[tuple[int, int]]:
+    """For each cell from `first` on: the leading grid, and the cell where its path entered it.
+
+    `gains` is cells by grids. Each grid's score and entry are kept up to date in place.
+    """
+    halves = prices / 2
+    for cell, gain in enumerate(gains, first):
+        scores += gain
+        leader = int(scores.argmax())
+        yield leader, entered[leader]
+        switched = (scores[leader] - halves[leader]) - halves
+        entered[switched > scores] = cell + 1
+        np.maximum(scores, switched, out=scores)
+
+
 def _best_path(pulse: Pulse, grids: Sequence[Steady], main: Steady, price: float) -> list[Steady]:
     suspect = np.array([_is_syncopation(grid, main) for grid in grids])
     prices = np.where(suspect, _SYNCOPATION_PRICE, price)
     worths = np.where(suspect, _SYNCOPATION_WORTH, 1)
-    origins, periods = np.array(grids)[:, :2].T
+    origins, periods, starts, ends = np.array(grids).T
+    is_main = (origins == main.origin) & (periods == main.period)
     cells = np.arange(0, pulse.length, _CELL_MS)
     scores, entered = np.zeros(len(grids)), np.zeros(len(grids), int)
     leaders = []
-    for cell, time in enumerate(cells.tolist()):
-        wait = (origins - time) % periods
-        scores += at(pulse.salience, time + wait) * (wait < _CELL_MS) * worths
-        leader = int(scores.argmax())
-        leaders.append((leader, entered[leader]))
-        switched = scores[leader] - (prices + prices[leader]) / 2
-        entered[switched > scores] = cell + 1
-        np.maximum(scores, switched, out=scores)
+    for first in range(0, len(cells), _CELLS_AT_ONCE):
+        times = cells[first : first + _CELLS_AT_ONCE, None]
+        is_near = is_main | ((starts - _REACH_MS < times[0]) & (times[0] < ends + _REACH_MS))
+        near, scores[~is_near] = np.flatnonzero(is_near), -np.inf
+        beats = origins[near] + np.ceil((times - origins[near]) / periods[near]) * periods[near]
+        gains = at(pulse.salience, beats) * (beats < times + _CELL_MS) * worths[near]
+        state = scores[near], entered[near]
+        leaders += [(near[n], start) for n, start in _follow(gains, prices[near], *state, first)]
+        scores[near], entered[near] = state
     path, stop = [], len(cells)
     while stop:
         leader, start = leaders[stop - 1]
