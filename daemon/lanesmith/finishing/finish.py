@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,14 +26,21 @@ class Finish(NamedTuple):
         return sounds_for(notes, self.additions, self.grid)
 
 
-def _file(model: Path, part: str) -> Path:
+@lru_cache(4)
+def _loaded(file: Path, build: type, changed: int) -> Any:
+    """Loading takes longer than hearing a song. `changed` tells a file that was trained again."""
+    return load_weights(file, build)
+
+
+def _network(model: Path, part: str, build: type) -> Any:
     own = part_file(model, part)
-    return own if own.is_file() else part_file(SHIPPED, part)
+    file = own if own.is_file() else part_file(SHIPPED, part)
+    return _loaded(file, build, file.stat().st_mtime_ns)
 
 
 def hear_finish(spectrum: np.ndarray, grid: BeatGrid, model: Path = SHIPPED) -> Finish:
     """With the model's own `kiai` and `hitsounds` parts, where it has them."""
     levels = step_levels(spectrum, grid)
-    choruses = find_choruses(load_weights(_file(model, "kiai"), KiaiModel), levels, grid)
-    hit_sounds = load_weights(_file(model, "hitsounds"), HitSoundModel)
+    choruses = find_choruses(_network(model, "kiai", KiaiModel), levels, grid)
+    hit_sounds = _network(model, "hitsounds", HitSoundModel)
     return Finish(grid, choruses, hear_additions(hit_sounds, levels, grid))
