@@ -104,6 +104,14 @@ def is_playing(address: str) -> bool:
         return False
 
 
+def sees_game(address: str) -> bool:
+    try:
+        read_game(address)
+    except (NoReader, NoGame):
+        return False
+    return True
+
+
 # gosumemory never lets go of a websocket, so it is asked once for each selection.
 _last_asked: dict[tuple[str, str], Game] = {}
 

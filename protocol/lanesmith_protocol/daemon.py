@@ -42,8 +42,9 @@ class DaemonState(Result):
     version: str
     protocol: int = PROTOCOL_VERSION
     pid: int
-    device: str | None = Field(description="Null until the models are loaded")
+    device: str | None = Field(description="Null until the models are first loaded")
     model: str | None
+    loaded: bool = Field(default=False, description="False after `idle_minutes` without a job")
     songs: Path | None
     sets: int
     indexing: bool
@@ -76,6 +77,12 @@ class Shutdown(Request[Empty]):
     """Ends the daemon."""
 
     method = "shutdown"
+
+
+class WarmUp(Request[Empty]):
+    """Says that a job may follow, so that the models are loaded for it. Answers at once."""
+
+    method = "warm_up"
 
 
 class CurrentSettings(Result):

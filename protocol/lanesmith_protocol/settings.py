@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, field_validator
 from lanesmith_protocol.values import Difficulty, Keys, Name, Params, Preset, Share, Stars, Style
 
 SETTINGS_VERSION = 1
+MAX_IDLE_MINUTES = 1_000_000
 BACKSLASH_HINT = "put a path with backslashes in 'single quotes'"
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9.\[\]:_-]+")
 
@@ -50,6 +51,12 @@ class Settings(Params):
     )
     device: Literal["", "cpu", "cuda", "mps"] = Field(
         default="", description="cpu, cuda or mps; empty picks the fastest."
+    )
+    idle_minutes: float = Field(
+        default=10,
+        ge=0,
+        le=MAX_IDLE_MINUTES,
+        description="Unload the models after this long without a job; 0 is never.",
     )
     port: int = Field(
         default=24160, ge=0, le=65535, description="The daemon's port, from its next start."

@@ -3,21 +3,35 @@
 import io
 import json
 import re
+import threading
+from contextlib import closing
 
+import psutil
 import pytest
 from websockets.sync.client import connect
 
+from lanesmith.service import priority
 from lanesmith.service.handlers.dispatch import Handlers
-from lanesmith.service.handlers.filling import FillRun
 from lanesmith.service.handlers.needs import lacking
-from lanesmith.service.server.priority import Cores
+from lanesmith.service.history.file_store import FileStore
+from lanesmith.service.server import game_monitor
+from lanesmith.service.server.fill_run import FillRun
+from lanesmith.service.workers.crew import Crew
 from lanesmith.settings import Settings, update_settings
 from lanesmith_osu.summary import ChartSummary, SetSummary
 from lanesmith_protocol.client import Client
 from lanesmith_protocol.daemon import Fill
 from lanesmith_protocol.errors import Cancelled
+from tests.daemon.crews import CrewInThisProcess
 from tests.daemon.waiting import wait_until
-from tests.helpers import HUMAN_CHART, human_chart, make_mapset, running_daemon, snapshot
+from tests.helpers import (
+    HUMAN_CHART,
+    human_chart,
+    make_mapset,
+    running_daemon,
+    snapshot,
+    workers_of,
+)
 from tests.tray.tosu_stand_in import TosuStandIn
 
 
@@ -59,6 +73,7 @@ def test_fill_and_clean_without_a_daemon(lanesmith, songs, mapset, monkeypatch):
 
     filled = lanesmith("fill", "--yes")
     assert filled.code == 0 and "Added 3 difficulties" in filled.out
+    assert not workers_of(psutil.Process())
     assert "keysounds" in filled.out and "damaged" in filled.out
     assert [len(ours(folder)) for folder in (mapset, standard, packed, virtual)] == [1, 1, 1, 0]
     assert "Nothing was added" in lanesmith("fill", "--yes").out
@@ -85,7 +100,9 @@ def test_a_stopped_fill_carries_on(songs, same_run):
             raise Cancelled
 
     def new_run():
-        return FillRun(Fill(songs=songs, stars=[3]), Handlers(), Cores())
+        handlers = Handlers()
+        crew = CrewInThisProcess(handlers)
+        return FillRun(Fill(songs=songs, stars=[3]), handlers.files, crew, lambda: False)
 
     run = new_run()
     with pytest.raises(Cancelled):
@@ -93,6 +110,57 @@ def test_a_stopped_fill_carries_on(songs, same_run):
     assert sorted(len(ours(folder)) for folder in folders) == [0, 1]
     assert (run if same_run else new_run())(lambda *_: None).written == (2 if same_run else 1)
     assert [len(ours(folder)) for folder in folders] == [1, 1]
+
+
+@pytest.fixture
+def crew(monkeypatch):
+    monkeypatch.setattr(priority, "core_count", lambda: 2)
+    monkeypatch.setattr("lanesmith.service.workers.crew.BYTES_FOR_A_WORKER", 1)
+    with closing(Crew()) as crew:
+        yield crew
+
+
+def test_a_fill_takes_every_core_until_the_game_starts_and_is_undone_as_one(songs, crew):
+    folders = [make_mapset(songs / name) for name in "abcde"]
+    first, extra = crew.workers[:2]
+    before, game, seen = snapshot(songs), threading.Event(), []
+
+    def start_the_game_once_both_work(*_):
+        seen.append(extra.is_loaded)
+        if extra.is_loaded and first.is_loaded:
+            game.set()
+        elif first.is_loaded != extra.is_loaded and not game.is_set():
+            wait_until(lambda: first.is_loaded and extra.is_loaded)
+
+    run = FillRun(Fill(songs=songs, stars=[3]), FileStore(), crew, game.is_set)
+    filled = run(start_the_game_once_both_work)
+    assert game.is_set() and not seen[-1] and first.is_loaded
+    assert (filled.written, filled.skipped) == (5, [])
+    assert [len(ours(folder)) for folder in folders] == [1] * 5
+    FileStore().undo()
+    assert snapshot(songs) == before
+
+
+def test_a_killed_worker_costs_a_fill_one_set(songs, crew):
+    folders, killed = [make_mapset(songs / name) for name in "ab"], []
+
+    def kill_within_the_first_set(fraction, message):
+        if fraction and message.startswith("1 of 2") and not killed:
+            killed.extend(workers_of(psutil.Process()))
+            for process in killed:
+                process.kill()
+
+    run = FillRun(Fill(songs=songs, stars=[3]), FileStore(), crew, lambda: True)
+    (skipped,) = run(kill_within_the_first_set).skipped
+    assert "ended unexpectedly" in skipped.reason
+    assert [len(ours(each)) for each in folders] == [each != skipped.folder for each in folders]
+
+
+def test_the_game_is_seen_without_tosu(monkeypatch):
+    this_program = psutil.Process().name().lower()
+    for name, is_seen in ((this_program, True), ("no such program", False)):
+        monkeypatch.setattr(game_monitor, "GAME_PROGRAMS", (name,))
+        assert game_monitor.GameMonitor(lambda: "").is_running() == is_seen
 
 
 def test_without_a_songs_folder_the_commands_say_so(lanesmith, tmp_path):
@@ -144,6 +212,7 @@ def test_auto_fill_takes_only_new_sets_and_waits_for_play_to_end(home, songs, ma
         tosu.state = 5
         assert lanesmith("fill", "--keys", "4", "--yes").code == 0
         assert [len(ours(each)) for each in (mapset, while_off, caught_up, live)] == [1, 1, 1, 1]
+        wait_until(lambda: not workers_of(daemon.process, "--low"))
 
 
 def was_saved_after(home, folder):

@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from lanesmith.service.server import jobs, priority
+from lanesmith.service import priority
+from lanesmith.service.server import game_monitor, jobs
 from lanesmith.service.server.jobs import JobQueue, Rank
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.errors import BadInput, Busy, Cancelled, InternalError, OutOfMemory
@@ -84,11 +85,11 @@ def test_play_holds_back_background_work_but_not_people(queue, playing):
 
 
 def test_play_is_what_tosu_reports(monkeypatch, tmp_path):
-    monkeypatch.setattr(priority, "ASK_TOSU_EVERY_S", 0)
+    monkeypatch.setattr(game_monitor, "ASK_EVERY_S", 0)
     with TosuStandIn() as tosu:
         tosu.select(tmp_path, "set", "chart.osu")
-        monitor = priority.PlayMonitor(lambda: tosu.address)
-        assert not monitor.is_playing()
+        monitor = game_monitor.GameMonitor(lambda: tosu.address)
+        assert monitor.is_running() and not monitor.is_playing()
         tosu.state = 2
         wait_until(monitor.is_playing)
 
@@ -149,20 +150,3 @@ def test_only_background_work_has_low_priority(queue):
 
     assert result(queue.submit("background", niceness, Rank.LONG)) >= priority.NICENESS
     assert result(queue.submit("person", niceness)) == niceness(None)
-
-
-def test_background_work_leaves_a_core_free_and_people_get_it_back(queue):
-    import torch
-
-    def in_background(_):
-        queue.cores.leave_one_free()
-        return torch.get_num_threads()
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(4)
-    try:
-        for _ in range(2):
-            assert result(queue.submit("background", in_background, Rank.LONG)) == 3
-            assert result(queue.submit("person", lambda _: torch.get_num_threads())) == 4
-    finally:
-        torch.set_num_threads(before)

@@ -10,7 +10,6 @@ import pytest
 
 from lanesmith.service.handlers.dispatch import Handlers
 from lanesmith.service.handlers.filling import fill_set
-from lanesmith.service.server.priority import Cores
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.values import Difficulty
@@ -110,9 +109,9 @@ def test_two_fills_at_once_write_each_difficulty_once(handlers, mapset):
 
     def overtake(_, message):
         if message == "Saving":
-            fill_set(mapset, wanted[:1], Handlers(), Cores(), lambda *_: None)
+            fill_set(Handlers(), mapset, wanted[:1], lambda *_: None)
 
-    (made,) = fill_set(mapset, wanted, handlers, Cores(), overtake)
+    (made,) = fill_set(handlers, mapset, wanted, overtake)
     assert len(ours(mapset)) == 2 and "stars=3" in Beatmap.read(made).tags
 
 

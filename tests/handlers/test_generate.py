@@ -11,7 +11,6 @@ import soundfile
 from lanesmith.demo_song import ARTIST, TITLE
 from lanesmith.service.handlers.filling import fill_set
 from lanesmith.service.library.labels import requested_stars
-from lanesmith.service.server.priority import Cores
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.osz import pack_osz
 from lanesmith_protocol.errors import BadInput, Cancelled, OutOfMemory
@@ -206,7 +205,7 @@ def test_one_undo_takes_back_a_whole_fill(ask, handlers, songs, mapset):
     before = snapshot(songs)
     for folder in (mapset, other):
         wanted = [Difficulty(keys=5, stars=2)]
-        assert fill_set(folder, wanted, handlers, Cores(), lambda *_: None, run="one")
+        assert fill_set(handlers, folder, wanted, lambda *_: None, run="one")
     assert len(handlers.files.removable(songs)) == 2
     ask("undo")
     assert snapshot(songs) == before

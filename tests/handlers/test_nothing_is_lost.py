@@ -8,13 +8,14 @@ from itertools import count
 import pytest
 
 from lanesmith.service.handlers.dispatch import Handlers
-from lanesmith.service.handlers.filling import FillRun, clean
-from lanesmith.service.server.priority import Cores
+from lanesmith.service.handlers.filling import clean
+from lanesmith.service.server.fill_run import FillRun
 from lanesmith.settings import update_settings
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol.daemon import Clean, Fill
 from lanesmith_protocol.messages import parse_request
+from tests.daemon.crews import CrewInThisProcess
 from tests.helpers import make_mapset, song_bytes
 
 STEPS = 60
@@ -94,11 +95,12 @@ class World:
         self.edits[content(path)] = path.parent
 
     def fill(self):
-        FillRun(Fill(keys=[5], stars=[2]), self.handlers, Cores())(quietly)
+        crew = CrewInThisProcess(self.handlers)
+        FillRun(Fill(keys=[5], stars=[2]), self.handlers.files, crew, lambda: False)(quietly)
 
     def clean(self):
         before = set(map(content, self.files("*.osu"))) & self.edits.keys()
-        clean(Clean(everything=self.chance.random() < 0.5), self.handlers, quietly)
+        clean(Clean(everything=self.chance.random() < 0.5), self.handlers.files, quietly)
         assert before <= set(map(content, self.files("*.osu")))
 
     def remove(self):

@@ -278,6 +278,22 @@ def test_the_menu_and_the_settings_follow_each_other(tray):
     until(lambda: tray.menu.device.text().startswith("Device: "))
 
 
+def test_the_models_unload_as_the_dialog_says_and_the_menu_wakes_them(tray, client):
+    def set_idle_minutes(minutes):
+        dialog = SettingsDialog(tray.link)
+        until(dialog.save.isEnabled)
+        dialog.idle_minutes.setValue(minutes)
+        dialog.save.click()
+        until(lambda: dialog.result() and load_settings().idle_minutes == minutes)
+
+    until(lambda: client.call("status")["loaded"])
+    set_idle_minutes(0.01)
+    until(lambda: not client.call("status")["loaded"])
+    set_idle_minutes(0)
+    tray.menu.aboutToShow.emit()
+    until(lambda: client.call("status")["loaded"])
+
+
 def test_the_editor_opens_with_a_ticket(tray, daemon, monkeypatch, lanesmith, human):
     opened = []
     monkeypatch.setattr("webbrowser.open", lambda url: opened.append(url) or True)

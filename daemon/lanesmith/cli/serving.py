@@ -33,14 +33,14 @@ def serve(
         int | None, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")
     ] = None,
 ) -> None:
-    """Run the daemon, which keeps the models loaded and follows the Songs folder."""
+    """Run the daemon, which runs the models and follows the Songs folder."""
     from lanesmith.service.server.start import run_daemon
 
     def ready(port: int) -> None:
         say(f"Lanesmith is listening at ws://127.0.0.1:{port}/ws. Ctrl+C stops it.")
 
     run_daemon(songs and absolute(songs), port, ready)
-    os._exit(0)  # the models may still be loading, which Python's own exit can't interrupt
+    os._exit(0)  # a thread may still be decoding, which Python's own exit would wait for
 
 
 def stop() -> None:
@@ -167,9 +167,14 @@ def _run(request: Fill | Clean) -> Any:
         if client:
             with client:  # leaving, as on Ctrl+C, cancels the job
                 return client.request(cast("Any", request), progress)
-        from lanesmith.service.handlers.filling import run_without_daemon
+        from lanesmith.service.handlers import filling
+        from lanesmith.service.history.file_store import FileStore
+        from lanesmith.service.server.fill_run import fill_without_daemon
+        from lanesmith_protocol.daemon import Fill
 
-        return run_without_daemon(request, progress)
+        if isinstance(request, Fill):
+            return fill_without_daemon(request, progress)
+        return filling.clean(request, FileStore(), progress)
 
 
 def _confirm(question: str) -> None:

@@ -46,6 +46,7 @@ class Controller(QObject):
 
         menu = self.menu
         menu.aboutToShow.connect(self.link.refresh)
+        menu.aboutToShow.connect(self.link.warm_up)
         menu.source_chosen.connect(lambda source: self.generate([source]))
         menu.translation_chosen.connect(lambda keys: self.translate({"keys": keys}))
         menu.translate_options.triggered.connect(self.translate_dialog.show)

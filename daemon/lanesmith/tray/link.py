@@ -27,6 +27,7 @@ from lanesmith_protocol.daemon import (
     LibrarySet,
     Shutdown,
     Status,
+    WarmUp,
 )
 from lanesmith_protocol.errors import DaemonUnavailable
 from lanesmith_protocol.settings import Settings
@@ -107,6 +108,15 @@ class Link(QObject):
 
     def refresh(self) -> None:
         self._stale.set()
+
+    def warm_up(self) -> None:
+        """Has the models load while the player chooses. A daemon that was stopped stays so."""
+
+        def work() -> None:
+            with contextlib.suppress(*EXPECTED_ERRORS), _join() as client:
+                client.request(WarmUp())
+
+        threading.Thread(target=work, daemon=True).start()
 
     def close(self) -> None:
         """Ends the daemon too, unless it is someone else's."""

@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices, QFontDatabase
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
+    QDoubleSpinBox,
     QFileDialog,
     QFormLayout,
     QLineEdit,
@@ -27,7 +28,7 @@ from lanesmith_osu.errors import InputError
 from lanesmith_protocol.charts import ListChoices
 from lanesmith_protocol.client import Client
 from lanesmith_protocol.daemon import GetSettings, SetSettings, Status
-from lanesmith_protocol.settings import Settings
+from lanesmith_protocol.settings import MAX_IDLE_MINUTES, Settings
 
 DEVICES = {"Automatic": "", "CPU": "cpu", "NVIDIA GPU": "cuda", "Apple GPU": "mps"}
 
@@ -58,6 +59,10 @@ class SettingsDialog(QDialog):
         self.hit_sounds = QCheckBox("Give new charts hit sounds")
         self.device = theme.choice("Device", DEVICES)
         self.model = theme.choice("Model", {"Built in": ""})
+        self.idle_minutes = QDoubleSpinBox(suffix=" idle minutes")
+        self.idle_minutes.setSpecialValueText("Never")
+        self.idle_minutes.setRange(0, MAX_IDLE_MINUTES)
+        self.idle_minutes.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.tosu = QLineEdit(placeholderText="Empty: don't ask which map is selected")
         self.problem = theme.label("", "problem", wrap=True)
         self.report = QPlainTextEdit(readOnly=True, placeholderText="Checking…")
@@ -74,6 +79,7 @@ class SettingsDialog(QDialog):
         form.addRow("Hit sounds", self.hit_sounds)
         form.addRow("Device", self.device)
         form.addRow("Model", self.model)
+        form.addRow("Unload after", self.idle_minutes)
         form.addRow("tosu", self.tosu)
         self.check = theme.button("Check my setup", self._run_doctor, "quiet")
         self._doctor.finished.connect(lambda: self.check.setEnabled(True))
@@ -101,6 +107,7 @@ class SettingsDialog(QDialog):
         self.songs.setPlaceholderText("" if settings.songs else str(found or "Not found"))
         self.auto_fill.setChecked(settings.auto_fill)
         self.hit_sounds.setChecked(settings.hit_sounds)
+        self.idle_minutes.setValue(settings.idle_minutes)
         self.tosu.setText(settings.tosu)
         for model in models:
             self.model.addItem(model, model)
@@ -118,6 +125,7 @@ class SettingsDialog(QDialog):
             "hit_sounds": self.hit_sounds.isChecked(),
             "device": self.device.currentData(),
             "model": self.model.currentData(),
+            "idle_minutes": self.idle_minutes.value(),
             "tosu": self.tosu.text().strip(),
         }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDesktopServices,
@@ -138,6 +138,11 @@ class Window(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._link.watched = True
         self._link.refresh()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self._link.warm_up()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._link.watched = False

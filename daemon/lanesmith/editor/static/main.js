@@ -3,6 +3,7 @@
 import { showChart } from "./chart/view.js";
 import { DaemonError, daemon } from "./daemon/connection.js";
 import { borrowToken, readToken, shareToken, storeToken } from "./daemon/token.js";
+import { keepModelsWarm } from "./daemon/warming.js";
 import { acceptDrops } from "./library/uploading.js";
 import { showLibrary } from "./library/view.js";
 import { Refused } from "./model/document.js";
@@ -99,6 +100,7 @@ daemon.on("state", () => {
 tameClicks();
 acceptDrops();
 showJobs();
+keepModelsWarm();
 shareToken(() => daemon.state === "ready");
 takeToken();
 if (!readToken()) {

@@ -89,9 +89,9 @@ class Handlers:
             self.files.check()
             return self._generating.generate(request, progress, filling)
 
-    def warm_up(self, model: str | None = None) -> None:
+    def warm_up(self, progress: Progress, model: str | None = None) -> None:
         with self._typed_errors():
-            self._engines.engine(model_folder(model), _no_progress)
+            self._engines.engine(model_folder(model), progress)
 
     @property
     def loaded(self) -> tuple[str, str] | None:

@@ -19,9 +19,9 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from lanesmith.service import priority
 from lanesmith.service.library.folders import OUR_TEMPORARY_FILES, signature_of, stamp_of
 from lanesmith.service.library.index import ROOT, Library
-from lanesmith.service.server import priority
 from lanesmith_protocol.errors import InputError, LanesmithError
 
 log = logging.getLogger(__name__)

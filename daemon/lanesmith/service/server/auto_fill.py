@@ -11,11 +11,13 @@ from functools import partial
 from pathlib import Path
 
 from lanesmith.charting.targets import Progress
-from lanesmith.service.handlers.dispatch import Handlers
 from lanesmith.service.handlers.filling import fill_set
+from lanesmith.service.handlers.needs import needs_of
+from lanesmith.service.history.file_store import FileStore
 from lanesmith.service.library.folders import signature_of
 from lanesmith.service.library.index import Library
 from lanesmith.service.server.jobs import JobQueue, Rank
+from lanesmith.service.workers.worker import Worker
 from lanesmith.settings import load_settings
 from lanesmith_osu.errors import InputError
 from lanesmith_protocol import home
@@ -30,11 +32,12 @@ class AutoFill:
     def __init__(
         self,
         library: Library,
-        handlers: Handlers,
+        files: FileStore,
+        worker: Worker,
         jobs: JobQueue,
         on_filled: Callable[[AutoFilled], None],
     ) -> None:
-        self._library, self._handlers, self._jobs = library, handlers, jobs
+        self._library, self._files, self._worker, self._jobs = library, files, worker, jobs
         self._on_filled = on_filled
         self._lock = threading.Lock()
         self._waiting: dict[str, bytes | None] = {}  # to the signature that it settled with
@@ -119,4 +122,6 @@ class AutoFill:
             return []
         wanted = load_settings().default_difficulties()
         folder = self._library.songs / name
-        return fill_set(folder, wanted, self._handlers, self._jobs.cores, progress)
+        if not needs_of(folder, summary, wanted, self._files):
+            return []  # without starting a worker
+        return self._worker.run(partial(fill_set, folder=folder, wanted=wanted), progress)

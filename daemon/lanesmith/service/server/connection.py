@@ -13,7 +13,8 @@ from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from lanesmith.service.server.jobs import Job, JobQueue, Rank, Work, as_protocol_error
+from lanesmith.service.failures import as_protocol_error
+from lanesmith.service.server.jobs import Job, JobQueue, Rank, Work
 from lanesmith_protocol.daemon import Notification, Progress
 from lanesmith_protocol.errors import Busy, InvalidRequest, ParseError, Unauthorized
 from lanesmith_protocol.messages import parse_request

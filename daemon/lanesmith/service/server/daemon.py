@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import os
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -13,32 +15,38 @@ from typing import Any
 from websockets.asyncio.server import ServerConnection
 
 from lanesmith.charting.targets import Progress
+from lanesmith.service import memory
+from lanesmith.service.failures import as_protocol_error
 from lanesmith.service.handlers import filling
 from lanesmith.service.handlers.dispatch import Handlers
 from lanesmith.service.library.index import Library
 from lanesmith.service.library.watcher import Watcher
 from lanesmith.service.server.auto_fill import AutoFill
 from lanesmith.service.server.connection import Connection
-from lanesmith.service.server.jobs import JobQueue, Rank, as_protocol_error
+from lanesmith.service.server.fill_run import FillRun
+from lanesmith.service.server.game_monitor import GameMonitor
+from lanesmith.service.server.jobs import Job, JobQueue, Rank
 from lanesmith.service.server.kept_jobs import JobRequest, KeptJobs
-from lanesmith.service.server.priority import PlayMonitor
 from lanesmith.service.server.web import is_token
+from lanesmith.service.workers.crew import Crew
+from lanesmith.service.workers.worker import Worker
 from lanesmith.settings import ensure_settings_file, load_settings, update_settings
 from lanesmith_osu.lazer import refuse_store
 from lanesmith_protocol import PROTOCOL_VERSION
 from lanesmith_protocol import daemon as messages
-from lanesmith_protocol.errors import LanesmithError, Unauthorized, VersionMismatch
+from lanesmith_protocol.errors import Busy, Cancelled, LanesmithError, Unauthorized, VersionMismatch
 from lanesmith_protocol.tickets import TicketDesk
 from lanesmith_protocol.values import Empty, Request, Result
 
 log = logging.getLogger(__name__)
 
 READ_SETTINGS_EVERY_S = 1.0
+REST_EVERY_S = 1.0
 SEEK_SONGS_EVERY = 30  # readings of the settings, while osu! hasn't been found
 
 
 class Daemon:
-    """Lives on the event loop. Whatever takes time runs on other threads."""
+    """Lives on the event loop. Whatever takes time runs on other threads, and models in workers."""
 
     def __init__(self, token: str, songs: Path | None) -> None:
         self.settings = load_settings()
@@ -48,8 +56,13 @@ class Daemon:
         self._loop = asyncio.get_running_loop()
         self._connections: set[Connection] = set()
         self._handlers = Handlers()
-        self._jobs = JobQueue(PlayMonitor(lambda: self.settings.tosu_address()).is_playing)
-        self._kept_jobs = KeptJobs(self._jobs, self._handlers.handle)
+        self._files = self._handlers.files
+        self._worker, self._crew = Worker(), Crew()
+        self._warming: Job | None = None
+        self._game = GameMonitor(lambda: self.settings.tosu_address())
+        self._jobs = JobQueue(self._game.is_playing)
+        self._jobs.on_background_done = self._crew.end_if_idle
+        self._kept_jobs = KeptJobs(self._jobs, self._worker.handle)
         self._problems: dict[str, str] = {}
         self._watcher: Watcher | None = None
         self._auto_fill: AutoFill | None = None
@@ -58,13 +71,15 @@ class Daemon:
 
     async def run(self) -> None:
         """Until `stopping` is set."""
-        self._jobs.submit("", lambda _: self._handlers.files.recover())
-        self._jobs.submit("", self._warm_up)
-        follower = asyncio.create_task(self._follow_settings())
+        self._jobs.submit("", lambda _: self._files.recover())
+        self._wake()
+        upkeep = [asyncio.create_task(each) for each in (self._follow_settings(), self._rest())]
         await self.stopping.wait()
-        follower.cancel()
+        for task in upkeep:
+            task.cancel()
         self._leave_songs()
-        await asyncio.to_thread(self._jobs.close)
+        for part in (self._jobs, self._worker, self._crew):
+            await asyncio.to_thread(part.close)
         await asyncio.gather(*(each.finish_answers() for each in self._connections))
 
     async def serve(self, socket: ServerConnection) -> None:
@@ -88,6 +103,9 @@ class Daemon:
             case messages.Shutdown():
                 self.stopping.set()
                 return Empty()
+            case messages.WarmUp():
+                self._wake()
+                return Empty()
             case messages.GetSettings():
                 return await self._current_settings()
             case messages.SetSettings():
@@ -96,15 +114,17 @@ class Daemon:
             case messages.Library():
                 return await asyncio.to_thread(self._search, request)
             case messages.Fill():
-                run = filling.FillRun(self._in_our_songs(request), self._handlers, self._jobs.cores)
+                run = FillRun(
+                    self._in_our_songs(request), self._files, self._crew, self._game.is_running
+                )
                 return await client.run_job(id, "Fill the library", run, run.rank)
             case messages.Clean():
-                work = partial(filling.clean, self._in_our_songs(request), self._handlers)
+                work = partial(filling.clean, self._in_our_songs(request), self._files)
                 return await client.run_job(id, "Clean the library", work, Rank.PERSON)
         if isinstance(request, JobRequest):
             return self._kept_jobs.answer(request, client)
         if request.is_job:
-            handle = partial(self._handlers.handle, request)
+            handle = partial(self._worker.handle, request)
             return await client.run_job(id, _label(request), handle, Rank.PERSON)
         return await asyncio.to_thread(self._handlers.handle, request)
 
@@ -118,8 +138,8 @@ class Daemon:
         return messages.Welcome(version=self._version, token=self._token if by_ticket else None)
 
     def _status(self) -> messages.DaemonState:
-        device, model = self._handlers.loaded or (None, None)
-        if device:
+        device, model = self._worker.last_loaded or (None, None)
+        if loaded := self._worker.is_loaded:
             self._problems.pop("model", None)
         watcher = self._watcher
         problems = [*self._problems.values(), watcher.problem if watcher else None]
@@ -128,6 +148,7 @@ class Daemon:
             pid=os.getpid(),
             device=device,
             model=model,
+            loaded=loaded,
             songs=watcher.library.songs if watcher else None,
             sets=watcher.library.count() if watcher and not watcher.problem else 0,
             indexing=bool(watcher and watcher.indexing),
@@ -181,7 +202,7 @@ class Daemon:
             self._given_songs = None
             self._follow_songs()
         if (now.model, now.device) != (before.model, before.device):
-            self._jobs.submit("", self._warm_up)
+            self._wake()
         self._broadcast(messages.SettingsChanged(settings=now))
 
     def _leave_songs(self) -> None:
@@ -198,7 +219,8 @@ class Daemon:
         try:
             refuse_store(songs)
             library = Library(songs)
-            auto_fill = AutoFill(library, self._handlers, self._jobs, self._broadcast)
+            worker = self._crew.workers[0]
+            auto_fill = AutoFill(library, self._files, worker, self._jobs, self._broadcast)
             auto_fill.note_setting(self.settings.auto_fill)
         except (LanesmithError, OSError) as error:
             return self._note_problem("library", error)
@@ -208,13 +230,38 @@ class Daemon:
         self._watcher = Watcher(library, self._jobs.is_quiet, on_change, auto_fill.consider)
         self._watcher.start()
 
-    def _warm_up(self, _: Progress) -> None:
+    async def _rest(self) -> None:
+        while True:
+            await asyncio.sleep(REST_EVERY_S)
+            await asyncio.to_thread(self._end_idle_workers)
+
+    def _end_idle_workers(self) -> None:
+        idle_s = self.settings.idle_minutes * 60 or math.inf
+        self._crew.end_if_idle(idle_s)  # those of a fill that waits for play to end
+        if self._worker.end_if_idle(idle_s):
+            log.info("The models are unloaded")
+        if not self._worker.is_loaded:
+            memory.give_back()
+
+    def _wake(self) -> None:
+        """Has the models loaded, and their idle time begin anew."""
+        waiting = self._warming
+        if not waiting or waiting.running or waiting.outcome.done():
+            with suppress(Busy, Cancelled):  # other jobs will load them, or none needs them
+                self._warming = self._jobs.submit("", self._warm_up)
+
+    def _warm_up(self, progress: Progress) -> None:
+        was_loaded = self._worker.is_loaded
         try:
-            self._handlers.warm_up()
+            self._worker.warm_up(progress)
+        except Cancelled:
+            raise
         except Exception as error:  # noqa: BLE001 - a job's boundary; `status` reports it
-            self._loop.call_soon_threadsafe(self._note_problem, "model", error)
+            self._loop.call_soon_threadsafe(self._note_problem, "model", as_protocol_error(error))
         else:
-            log.info("The models are ready: %s", self._handlers.loaded)
+            self._loop.call_soon_threadsafe(self._problems.pop, "model", None)
+            if not was_loaded:
+                log.info("The models are ready: %s", self._worker.last_loaded)
 
     def _note_problem(self, topic: str, error: Exception) -> None:
         message = str(as_protocol_error(error))

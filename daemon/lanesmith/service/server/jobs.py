@@ -18,16 +18,10 @@ from functools import partial
 from typing import Any
 
 from lanesmith.charting.targets import Progress
-from lanesmith.service.server import priority
+from lanesmith.service import priority
+from lanesmith.service.failures import as_protocol_error
 from lanesmith_protocol.daemon import JobState
-from lanesmith_protocol.errors import (
-    Busy,
-    Cancelled,
-    InternalError,
-    LanesmithError,
-    OutOfMemory,
-    error_from_os,
-)
+from lanesmith_protocol.errors import Busy, Cancelled, LanesmithError
 
 log = logging.getLogger(__name__)
 
@@ -80,22 +74,10 @@ class Job:
             on_progress(fraction, message)
 
 
-def as_protocol_error(error: Exception) -> LanesmithError:
-    """A new error for the client, which holds no traceback and so none of the job's memory."""
-    if isinstance(error, LanesmithError):
-        return type(error)(str(error))
-    if isinstance(error, OSError):
-        return error_from_os(error)
-    if isinstance(error, MemoryError):
-        return OutOfMemory("There is not enough free memory for this.")
-    log.error("Unexpected failure", exc_info=error)
-    return InternalError(f"Lanesmith failed with {type(error).__name__}; its log has the details.")
-
-
 class JobQueue:
     def __init__(self, is_playing: Callable[[], bool]) -> None:
-        self.cores = priority.Cores()
         self.on_change: Callable[[], None] = lambda: None  # called from any thread
+        self.on_background_done: Callable[[], None] = lambda: None
         self._is_playing = is_playing
         self._playing = False
         self._jobs: list[Job] = []  # waiting and running, in the order of arrival
@@ -160,8 +142,6 @@ class JobQueue:
 
     def _serve_people(self) -> None:
         while self._wait_for_job(background=False):
-            priority.set_process_low(False)
-            self.cores.use_all()
             self._run_next(background=False)
 
     def _serve_background(self) -> None:
@@ -170,10 +150,12 @@ class JobQueue:
             if self._must_give_way():
                 self._tell_of_pause()
                 time.sleep(WAKE_EVERY_S)
-                continue
-            priority.set_process_low(True)
-            self._run_next(background=True)
-            priority.set_process_low(False)
+            else:
+                self._run_next(background=True)
+            with self._changed:
+                is_done = self._next(background=True) is None
+            if is_done:
+                self.on_background_done()
 
     def _tell_of_pause(self) -> None:
         with self._changed:

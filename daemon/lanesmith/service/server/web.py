@@ -14,7 +14,7 @@ from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
 from lanesmith.editor import STATIC_DIR
-from lanesmith.service.server.jobs import as_protocol_error
+from lanesmith.service.failures import as_protocol_error
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.errors import InternalError, StorageError
 

@@ -1,0 +1,14 @@
+class CrewInThisProcess:
+    """A crew of one, for tests of `fill` that would spend their time starting processes."""
+
+    def __init__(self, handlers):
+        self._handlers = handlers
+
+    def affordable(self):
+        return [self]
+
+    def warm_up(self, progress, model):
+        self._handlers.warm_up(progress, model)
+
+    def run(self, task, progress):
+        return task(self._handlers, progress=progress)
