@@ -7,13 +7,14 @@ attacks: each is copied to its exact place, and only what lies between them is s
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import av
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
-from scipy.ndimage import maximum_filter1d, median_filter
+from scipy.ndimage import median_filter
 from scipy.signal import find_peaks
 
 from lanesmith.listening.converting import ogg_vorbis, stereo
@@ -23,7 +24,7 @@ from lanesmith.listening.waveform import GAME_OFFSET_MS
 from lanesmith_osu.timing import Timing
 
 _WINDOW, _HOP, _RISE_HOPS = 192, 16, 6
-_FRAMES_AT_ONCE = 8192
+_FRAMES_AT_ONCE = 1024  # stays in the processor's cache
 _FLOOR = 0.03  # of the song's RMS level; a band that stays below this makes no attack
 _LEAST_RISE, _USUAL_HOPS = 0.08, 200  # in nepers over all bands, above the rise that is usual there
 _SHORTEST_GAP_S = 0.045
@@ -43,7 +44,8 @@ def find_attacks(samples: np.ndarray) -> np.ndarray:
         some = frames[start - _RISE_HOPS : start + _FRAMES_AT_ONCE]
         level = np.log(np.abs(rfft(some * window)) + floor)
         # Against the neighbouring bands too, so that vibrato and beating are no attacks.
-        before = maximum_filter1d(level[:-_RISE_HOPS], 3)
+        wider = np.pad(level[:-_RISE_HOPS], ((0, 0), (1, 1)), "edge")
+        before = np.maximum(np.maximum(wider[:, :-2], wider[:, 1:-1]), wider[:, 2:])
         rises.append((level[_RISE_HOPS:] - before).clip(0).mean(1))
     gap = _SHORTEST_GAP_S * SAMPLE_RATE / _HOP
     rise = np.concatenate(rises)
@@ -63,6 +65,8 @@ def find_lag(attacks: np.ndarray, timing: Timing) -> float:
 def _atempo(sound: np.ndarray, hertz: int, tempo: float) -> np.ndarray:
     layout = "stereo" if sound.shape[1] == 2 else "mono"
     graph = av.filter.Graph()
+    with suppress(AttributeError):  # older PyAV
+        graph.threads = 1  # or each graph starts a thread for every core
     source = graph.add_abuffer(format="flt", sample_rate=hertz, layout=layout)
     graph.link_nodes(source, graph.add("atempo", str(tempo)), graph.add("abuffersink")).configure()
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(sound).reshape(1, -1), "flt", layout)
@@ -79,11 +83,12 @@ def _atempo(sound: np.ndarray, hertz: int, tempo: float) -> np.ndarray:
 
 def _continued(sound: np.ndarray, hertz: int, more: int) -> np.ndarray:
     """Longer by a loop of its own end. What really follows is an attack, which must come later."""
-    mono, compared = sound.sum(1), round(_FADE_S * hertz)
+    mono, compared = sound @ np.ones(sound.shape[1], np.float32), round(_FADE_S * hertz)
     earlier = mono[len(mono) // 4 : -compared]
     if len(earlier) < compared:
         return np.pad(sound, ((0, more), (0, 0)))
-    energy = np.convolve(earlier**2, np.ones(compared, np.float32), "valid")
+    totals = np.r_[0, np.cumsum(earlier**2, dtype=float)]
+    energy = totals[compared:] - totals[:-compared]
     distance = energy - 2 * np.correlate(earlier, mono[-compared:])
     start = len(mono) // 4 + int(distance.argmin()) + compared
     fading = np.linspace(1, 0, len(sound) - start, dtype=np.float32)[:, None]
