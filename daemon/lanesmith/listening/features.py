@@ -114,4 +114,6 @@ def sample_at(frames: np.ndarray, times: np.ndarray, frame_ms: float = FRAME_MS)
     before = position.astype(int)
     weight = (position - before).astype(np.float32).reshape(-1, *[1] * (frames.ndim - 1))
     earlier = frames[before].astype(np.float32)
-    return earlier + (frames[before + 1] - earlier) * weight
+    change = frames[before + 1] - earlier
+    change *= weight
+    return np.add(change, earlier, out=change)

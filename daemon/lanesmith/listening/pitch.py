@@ -29,14 +29,21 @@ def _harmonic_filters() -> torch.Tensor:
     return torch.tensor(triangles @ _HARMONICS, dtype=torch.float32)
 
 
+def _windows(samples: np.ndarray, middles: np.ndarray) -> np.ndarray:
+    """The samples around each of these, with silence beyond the song's ends."""
+    first, end = middles.min() - _WINDOW // 2, middles.max() + _WINDOW // 2
+    near = samples[max(first, 0) : end]
+    near = np.pad(near, (max(-first, 0), end - max(first, 0) - len(near)))
+    return sliding_window_view(near, _WINDOW)[middles - middles.min()]
+
+
 def onset_pitches(samples: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Times by 2: the note that sets in at each time in ms, and how far it stands out, from 0."""
-    windows = sliding_window_view(np.pad(samples, (_WINDOW // 2, _WINDOW)), _WINDOW)
-    firsts = (times[:, None] + [_BEFORE_MS, _AFTER_MS]) * SAMPLE_RATE / 1000
-    firsts = firsts.clip(0, len(windows) - 1).astype(int)
+    middles = (times[:, None] + [_BEFORE_MS, _AFTER_MS]) * SAMPLE_RATE / 1000
+    middles = middles.clip(0, len(samples) + _WINDOW // 2).astype(int)
     taper, found = torch.hann_window(_WINDOW), [torch.zeros(0, 2)]
     for start in range(0, len(times), _TIMES_AT_ONCE):
-        some = torch.from_numpy(windows[firsts[start : start + _TIMES_AT_ONCE]])
+        some = torch.from_numpy(_windows(samples, middles[start : start + _TIMES_AT_ONCE]))
         spectrum = torch.fft.rfft(some.mul_(taper), _FFT_SIZE)
         # NumPy's `abs` is several times faster than torch's.
         before, after = torch.from_numpy(np.sqrt(np.abs(spectrum.numpy()))).unbind(1)

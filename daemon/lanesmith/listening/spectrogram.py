@@ -59,13 +59,14 @@ class _Analyser:
 
     def __init__(self) -> None:
         self._waiting = np.zeros(_REACH, np.float32)
-        self._levels, self._loudness = list[np.ndarray](), list[np.ndarray]()
+        # Each grows in place and is freed whole, where many small arrays would leave holes.
+        self._levels, self._loudness = bytearray(), bytearray()
 
     def _analyse(self, samples: np.ndarray) -> None:
         frames = sliding_window_view(samples, 2 * _REACH)[::_HOP]
         power = np.stack([_mel_power(frames, *sizes) for sizes in WINDOWS], 1)
-        self._levels.append(_level(power))
-        self._loudness.append(power[:, 0].sum(1))
+        self._levels.extend(_level(power).data)
+        self._loudness.extend(power[:, 0].sum(1).data)
 
     def add(self, samples: np.ndarray) -> None:
         self._waiting = np.concatenate([self._waiting, samples], dtype=np.float32)
@@ -75,10 +76,10 @@ class _Analyser:
 
     def finish(self) -> np.ndarray:
         self._analyse(np.pad(self._waiting, (0, _REACH)))
-        loud = _level(np.quantile(np.concatenate(self._loudness), 0.95).clip(1e-8))
-        return np.concatenate(
-            [(part + (255 - loud)).round().clip(0, 255).astype(np.uint8) for part in self._levels]
-        )
+        loud = np.quantile(np.frombuffer(self._loudness, np.float32), 0.95).clip(1e-8)
+        levels = np.frombuffer(self._levels, np.float32).reshape(-1, len(WINDOWS), BANDS)
+        levels += 255 - _level(loud)
+        return levels.round(out=levels).clip(0, 255, out=levels).astype(np.uint8)
 
 
 def spectrogram(samples: np.ndarray) -> np.ndarray:
