@@ -13,7 +13,7 @@ from lanesmith.listening.features import align
 from lanesmith.listening.pitch import onset_pitches
 from lanesmith.listening.repeats import SOUND_WIDTH, beat_sounds
 from lanesmith.listening.sounding import has_attack, is_audible
-from lanesmith.networks.device import low_precision
+from lanesmith.networks.device import low_precision, one_thread
 from lanesmith.noter.audio_encoder import STEPS_PER_BEAT, Heard
 from lanesmith.noter.hearing import hear
 from lanesmith.noter.rhythm import RhythmModel
@@ -97,6 +97,7 @@ def _sounding(
 
 
 @torch.no_grad()
+@one_thread()
 def understand(
     model: RhythmModel, samples: np.ndarray, spectrum: np.ndarray, frames: Frames, grid: BeatGrid
 ) -> Song:

@@ -11,6 +11,7 @@ import numpy as np
 from lanesmith.finishing.features import step_levels
 from lanesmith.finishing.hit_sounds import HitSoundModel, hear_additions, sounds_for
 from lanesmith.finishing.kiai import Choruses, KiaiModel, find_choruses
+from lanesmith.networks.device import one_thread
 from lanesmith.networks.model_folder import SHIPPED, part_file
 from lanesmith.networks.weights import load_weights
 from lanesmith_osu.grid import BeatGrid
@@ -38,6 +39,7 @@ def _network(model: Path, part: str, build: type) -> Any:
     return _loaded(file, build, file.stat().st_mtime_ns)
 
 
+@one_thread()
 def hear_finish(spectrum: np.ndarray, grid: BeatGrid, model: Path = SHIPPED) -> Finish:
     """With the model's own `kiai` and `hitsounds` parts, where it has them."""
     levels = step_levels(spectrum, grid)

@@ -12,6 +12,7 @@ import torch
 
 from lanesmith.listening.beat_model import FRAMES_PER_STEP, BeatModel
 from lanesmith.listening.spectrogram import FRAME_MS
+from lanesmith.networks.device import one_thread
 from lanesmith.networks.model_folder import SHIPPED, part_file
 from lanesmith.networks.weights import load_weights
 
@@ -88,7 +89,7 @@ def hear_pulse(spectrogram: np.ndarray) -> Pulse:
 
     chunks = _THREADS * -(-len(spectrogram) // (_THREADS * _CHUNK))  # as many for each thread
     edges = np.linspace(0, steps, chunks + 1).astype(int) * FRAMES_PER_STEP
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with one_thread(), ThreadPoolExecutor(_THREADS) as pool:
         logits, rises = zip(*pool.map(hear_chunk, edges[:-1], edges[1:]), strict=True)
     audible = spectrogram[:, 0].max(1) > _SILENT_LEVEL
     return Pulse.of(np.concatenate(logits), np.concatenate(rises), audible)
