@@ -1,7 +1,9 @@
 """Times songs from their audio alone, and compares the result with their mappers' red lines.
 
 python benchmarks/timing.py SONGS [--every N]
-python benchmarks/timing.py --speed
+python benchmarks/timing.py --speed [--audio FILE]
+
+--speed times all that comes before and after the Noter, on FILE looped into a stereo MP3.
 """
 
 from __future__ import annotations
@@ -11,17 +13,24 @@ import tempfile
 import time
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
+from lanesmith.charting.engine import Engine
 from lanesmith.demo_song import DemoSong
-from lanesmith.listening.converting import playable_audio
+from lanesmith.finishing.finish import hear_finish
+from lanesmith.finishing.stretching import file_at_rate, find_attacks, samples_at_rate
 from lanesmith.listening.decoding import decode
-from lanesmith.listening.timing import find_timing
+from lanesmith.listening.spectrogram import decode_with_spectrogram
+from lanesmith.listening.timing import find_timing, time_spectrogram
 from lanesmith_osu.errors import InputError
 from lanesmith_osu.mapset import Mapset, chart_files
 from lanesmith_osu.timing import Timing
+
+HERTZ = 44_100
 
 
 def in_bars(timing: Timing) -> Timing:
@@ -74,21 +83,45 @@ def accuracy(songs: Path, every: int) -> None:
         print(f"{name} tempo, {len(group)} songs: {', '.join(means)}")
 
 
-def speed() -> None:
-    find_timing(DemoSong(5).samples())
+def steps(engine: Engine, path: Path, stretch: bool) -> Iterator[str]:
+    """Does each step, and then gives its name."""
+    samples, spectrum = decode_with_spectrogram(path)
+    yield "Decoding and the spectrogram"
+    timing = time_spectrogram(spectrum).timing
+    yield "Finding the timing"
+    song = engine.listen(samples, timing, spectrum=spectrum)
+    yield "Listening"
+    hear_finish(spectrum, song.grid)
+    yield "Kiai and hit sounds"
+    if stretch:
+        samples_at_rate(samples, attacks := find_attacks(samples), timing, 1.2)
+        yield "Stretching, to listen to"
+        file_at_rate(path, attacks, timing, 1.2)
+        yield "Stretching, into a file"
+
+
+def speed(audio: Path | None) -> None:
+    engine = Engine.load()
+    samples = np.resize(
+        decode(audio, HERTZ) if audio else DemoSong(180).samples(HERTZ), 180 * HERTZ
+    )
     with tempfile.TemporaryDirectory() as folder:
-        for minutes, suffix in ((3, ".mp3"), (3, ".flac"), (30, ".flac")):
-            path = DemoSong(60 * minutes).write(Path(folder) / f"song{suffix}")
-            clock = [time.process_time()]
-            samples = decode(path)
-            clock.append(time.process_time())
-            find_timing(samples)
-            clock.append(time.process_time())
-            if minutes == 3:
-                playable_audio(path)
-                clock.append(time.process_time())
-            steps = zip(("decode", "time", "convert"), np.diff(clock), strict=False)
-            print(f"{minutes} min {suffix}:", ", ".join(f"{s} {t:.2f} CPU s" for s, t in steps))
+        path = Path(folder) / "song.mp3"
+        stereo = np.c_[samples, np.roll(samples, 1)]
+        soundfile.write(path, stereo, HERTZ, bitrate_mode="CONSTANT", compression_level=0.45)
+        data = path.read_bytes()
+        for copies, runs in ((1, 7), (10, 1)):
+            path.write_bytes(data * copies)
+            taken = defaultdict(list)
+            for run in range(runs):
+                before = np.array([time.perf_counter(), time.process_time()])
+                for name in steps(engine, path, stretch=run == runs - 1):
+                    now = np.array([time.perf_counter(), time.process_time()])
+                    taken[name].append(now - before)
+                    before = now
+            for name, times in taken.items():
+                wall, cpu = np.median(times, 0)
+                print(f"{3 * copies} minutes. {name}: {wall:.3f} s, {cpu:.3f} CPU s")
 
 
 if __name__ == "__main__":
@@ -96,8 +129,9 @@ if __name__ == "__main__":
     parser.add_argument("songs", type=Path, nargs="?")
     parser.add_argument("--every", type=int, default=1, help="take about one set in so many")
     parser.add_argument("--speed", action="store_true")
+    parser.add_argument("--audio", type=Path)
     arguments = parser.parse_args()
     if arguments.songs:
         accuracy(arguments.songs, arguments.every)
     if arguments.speed or not arguments.songs:
-        speed()
+        speed(arguments.audio)

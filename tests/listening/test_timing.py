@@ -45,6 +45,16 @@ def test_a_change_of_tempo_gets_a_red_line_on_its_bar():
     assert "tempo changes" in remarks[0]
 
 
+def test_a_long_song_keeps_tempos_that_are_far_apart():
+    def bars(bpm, minutes):
+        phrase = DemoSong(30, bpm).samples()[FIRST_BEAT_MS * PER_MS :]
+        return np.resize(phrase[: 32 * 60 * SAMPLE_RATE // bpm], minutes * 60 * SAMPLE_RATE)
+
+    timing, _ = find_timing(np.concatenate([bars(150, 5), bars(120, 1), bars(160, 5)]))
+    assert [60_000 / red.beat_length for red in timing.reds] == pytest.approx([150, 120, 160])
+    assert [red.time for red in timing.reds[1:]] == pytest.approx([300_000, 360_000], abs=2000)
+
+
 def test_drift_is_followed():
     song = DemoSong(60, 140)
     samples = song.samples()
