@@ -16,7 +16,7 @@ def test_it_is_the_same_while_decoding_as_after(tmp_path, suffix):
     assert np.array_equal(spectrum, spectrogram(samples))
 
 
-@pytest.mark.parametrize("length", [700, 127 * PER_FRAME + 768, 128 * PER_FRAME, 200_001])
+@pytest.mark.parametrize("length", [700, 511 * PER_FRAME + 768, 512 * PER_FRAME, 200_001])
 def test_each_frame_is_centred_on_its_time(length):
     samples, last = np.zeros(length, np.float32), (length - 1) // PER_FRAME
     samples[last * PER_FRAME] = 1e-3

@@ -16,7 +16,7 @@ _BEFORE_MS, _AFTER_MS = -32, 54  # from the attack to the middles of the two win
 _NOTES = np.arange(54, 100)  # as MIDI counts them: a tune's range, clear of the bass
 _HARMONICS = (1, 0.6, 0.4)
 _NOISE_BINS = 31  # a drum raises this many neighbouring bins alike, and a note doesn't
-_TIMES_AT_ONCE = 48  # stays in the processor's cache
+_TIMES_AT_ONCE = 128  # stays in the processor's cache
 
 
 @cache

@@ -19,7 +19,7 @@ WINDOWS = ((400, 512), (1536, 1536))
 RANGE_DB = 80
 _HOP = SAMPLE_RATE * FRAME_MS // 1000
 _REACH = max(size for size, _ in WINDOWS) // 2  # samples on each side of a frame's centre
-_FRAMES_AT_ONCE = 128  # stays in the processor's cache
+_FRAMES_AT_ONCE = 512  # fewer would keep waiting for the GIL, and more outgrow the cache
 _BANDS_AT_ONCE = 20
 
 
