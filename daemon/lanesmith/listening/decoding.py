@@ -11,6 +11,7 @@ import numpy as np
 import soxr
 
 from lanesmith.listening.formats import MAX_SECONDS, MIN_SECONDS, open_audio
+from lanesmith.listening.growing import Growing
 from lanesmith_osu.errors import InputError
 
 __all__ = ["AUDIO_SUFFIXES", "MAX_SECONDS", "MIN_SECONDS", "SAMPLE_RATE", "check_audio", "decode"]
@@ -66,19 +67,19 @@ def decode(
     `on_samples` gets them piece by piece, while the rest is decoded on another thread.
     Raises InputError if the file is no audio, damaged, silent, too short or too long.
     """
-    decoded = bytearray()  # grows in place, so a marathon is held only once
+    decoded = Growing()
     with open_audio(path) as audio, ThreadPoolExecutor(1) as reader:
         resampler = soxr.ResampleStream(audio.rate, sample_rate, 1)
 
         def add(mono: np.ndarray, last: bool = False) -> None:
             piece = resampler.resample_chunk(mono, last)
-            decoded.extend(piece.data)
+            decoded.add(piece)
             on_samples(piece)
 
         for mono in _mixed_down(_read_ahead(audio.blocks, reader)):
             add(mono)
         add(np.zeros(0, np.float32), last=True)
-    samples = np.frombuffer(decoded, np.float32)
+    samples = decoded.values
     if samples.max(initial=-1) - samples.min(initial=1) < 2 * _SILENCE:
         raise InputError(f"{path}: the audio is silent")
     return samples

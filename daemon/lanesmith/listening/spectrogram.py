@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lanesmith.listening.decoding import SAMPLE_RATE, decode
+from lanesmith.listening.growing import Growing
 
 FRAME_MS = 10
 BANDS = 80
@@ -59,14 +60,13 @@ class _Analyser:
 
     def __init__(self) -> None:
         self._waiting = np.zeros(_REACH, np.float32)
-        # Each grows in place and is freed whole, where many small arrays would leave holes.
-        self._levels, self._loudness = bytearray(), bytearray()
+        self._levels, self._loudness = Growing(), list[np.ndarray]()
 
     def _analyse(self, samples: np.ndarray) -> None:
         frames = sliding_window_view(samples, 2 * _REACH)[::_HOP]
         power = np.stack([_mel_power(frames, *sizes) for sizes in WINDOWS], 1)
-        self._levels.extend(_level(power).data)
-        self._loudness.extend(power[:, 0].sum(1).data)
+        self._levels.add(_level(power))
+        self._loudness.append(power[:, 0].sum(1))
 
     def add(self, samples: np.ndarray) -> None:
         self._waiting = np.concatenate([self._waiting, samples], dtype=np.float32)
@@ -76,8 +76,8 @@ class _Analyser:
 
     def finish(self) -> np.ndarray:
         self._analyse(np.pad(self._waiting, (0, _REACH)))
-        loud = np.quantile(np.frombuffer(self._loudness, np.float32), 0.95).clip(1e-8)
-        levels = np.frombuffer(self._levels, np.float32).reshape(-1, len(WINDOWS), BANDS)
+        loud = np.quantile(np.concatenate(self._loudness), 0.95).clip(1e-8)
+        levels = self._levels.values.reshape(-1, len(WINDOWS), BANDS)
         levels += 255 - _level(loud)
         return levels.round(out=levels).clip(0, 255, out=levels).astype(np.uint8)
 
