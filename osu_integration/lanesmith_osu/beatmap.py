@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -230,7 +231,8 @@ class Beatmap:
     @cached_property
     def object_columns(self) -> np.ndarray:
         """Start, end and lane of each of `objects`."""
-        x, start, end = np.array([found[:3] for _, found in self.objects]).reshape(-1, 3).T
+        numbers = chain.from_iterable([found[:3] for _, found in self.objects])
+        x, start, end = np.fromiter(numbers, float).reshape(-1, 3).T
         if self.is_mania and any(pixels := [found.pixels for _, found in self.objects]):
             end = np.minimum(end + pixels * self._ms_per_pixel(start), LARGEST_NUMBER)
         lane = (x * self.keys // PLAYFIELD_WIDTH).clip(0, self.keys - 1)

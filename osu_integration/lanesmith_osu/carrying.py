@@ -14,7 +14,6 @@ from lanesmith_osu.beatmap import TAIKO, Beatmap
 from lanesmith_osu.lines import NO_SAMPLE, SPINNER, TimingPoint
 from lanesmith_osu.media import count_keysounds
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.sounds import object_sounds
 
 SAME_TIME_MS = 5  # also how far ahead the game looks for a note's timing point
 _FEWEST_SOUNDED, _LEAST_SOUNDED_SHARE = 8, 0.02  # fewer are slips of the mapper's hand
@@ -43,11 +42,11 @@ def _sounded(beatmap: Beatmap) -> list[Sounded]:
     if beatmap.mode == TAIKO:  # there they are the notes' colours
         return []
     starts, _, lanes = beatmap.object_columns.tolist()
-    notes = map(Sounded, starts, lanes, object_sounds(beatmap))
+    is_mania = beatmap.is_mania
     return [
-        note
-        for note, (_, found) in zip(notes, beatmap.objects, strict=True)
-        if note.sound and (beatmap.is_mania or found.kind != SPINNER)
+        Sounded(start, lane, found.sound)
+        for start, lane, (_, found) in zip(starts, lanes, beatmap.objects, strict=True)
+        if found.sound and (is_mania or found.kind != SPINNER)
     ]
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.lines import note_line
-from lanesmith_osu.notes import Notes
 
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]+")
 
@@ -27,10 +26,9 @@ class Document:
     def of(cls, beatmap: Beatmap) -> Document:
         document = cls(beatmap.format_version)
         for name in dict.fromkeys(name for name, _ in beatmap.sections):
-            lines = beatmap.lines(name)
-            document.sections[name] = [
-                x for x in lines if not x.lstrip().startswith("osu file format")
-            ]
+            document.sections[name] = beatmap.lines(name)
+        general = document.sections["General"]  # which has all that comes before any heading
+        general[:] = [x for x in general if not x.lstrip().startswith("osu file format")]
         return document
 
     def set(self, section: str, **fields: object) -> None:
@@ -51,16 +49,23 @@ class Document:
             *(f"2,{start:.0f},{end:.0f}" for start, end in breaks),
         ]
 
-    def set_notes(self, notes: Notes, old: Beatmap) -> None:
-        """In the order of `notes`, which the rating depends on. Those in `old` keep their lines."""
-        kept = defaultdict(list)
-        for (line, _), note in zip(old.objects, old.object_columns.T.tolist(), strict=True):
-            kept[tuple(note)].append(line)
+    def set_notes(
+        self, notes: Sequence[tuple[int, int, int]], old: Beatmap, sounds: Sequence[str] | None
+    ) -> None:
+        """In the order of `notes`, which the rating depends on.
+
+        Those in `old` keep their lines, unless `sounds` gives them another sound.
+        """
+        kept: dict[tuple[object, str], list[str]] = defaultdict(list)
+        places = zip(*old.object_columns.tolist(), strict=True)
+        for (line, found), note in zip(old.objects, places, strict=True):
+            kept[note, "" if sounds is None else found.sound].append(line)
+        keys, offset = old.keys, old.offset
         self.sections["HitObjects"] = [
             lines.pop(0)
-            if (lines := kept.get((start, end, lane)))
-            else note_line(notes.keys, start - old.offset, end - old.offset, lane)
-            for start, end, lane in notes.triples
+            if (lines := kept.get((note, sound)))
+            else note_line(keys, note[0] - offset, note[1] - offset, note[2], sound)
+            for note, sound in zip(notes, sounds or [""] * len(notes), strict=True)
         ]
 
     def pack(self) -> bytes:

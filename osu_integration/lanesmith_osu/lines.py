@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 LARGEST_NUMBER = 2**31 - 1
@@ -62,13 +63,25 @@ class TimingPoint(NamedTuple):
         )
 
 
+@lru_cache(maxsize=1024)
+def _coordinate(text: str) -> int:
+    return int(number(text, LARGEST_COORDINATE))
+
+
 def _sample_file(parts: list[str]) -> str:
     """From `normalSet:additionSet:index:volume:file`, of which the end may be left out."""
-    if parts in (["0", "0", "0", "0", ""], [""], []):
+    if parts == [""]:
         return ""
     for part in (parts[1], *parts[:4]):
         int(part)
     return parts[4] if len(parts) > 4 else ""
+
+
+@lru_cache(maxsize=1024)  # most notes of a chart have one of a few
+def _sounds(additions: str, sample: str) -> tuple[str, str]:
+    """A note's own file, and `hitSound,hitSample` or "" if that is plain."""
+    sound = f"{int(additions)},{sample or NO_SAMPLE}"
+    return _sample_file(sample.split(":")), "" if sound == PLAIN_SOUND else sound
 
 
 class HitObject(NamedTuple):
@@ -77,28 +90,36 @@ class HitObject(NamedTuple):
     end: float  # the start again for a tap or a slider
     kind: int
     sample: str  # its own sound file, if it names one
+    sound: str  # `hitSound,hitSample` as written, or "" if plain
     pixels: float  # how far a slider travels
 
     @classmethod
     def parse(cls, line: str, offset: int) -> HitObject:
         cells = line.split(",")
-        x, start, flags = int(number(cells[0], LARGEST_COORDINATE)), number(cells[2]), int(cells[3])
-        number(cells[1], LARGEST_COORDINATE), int(cells[4])
-        extras = cells[5].split(":") if len(cells) > 5 else []
-        end, sample, pixels = start, "", 0.0
+        x, start, flags = _coordinate(cells[0]), number(cells[2]), int(cells[3])
+        _coordinate(cells[1])
+        additions, extras = cells[4], cells[5] if len(cells) > 5 else ""
+        end, pixels = start, 0.0
         if flags & CIRCLE:
-            kind, sample = CIRCLE, _sample_file(extras)
+            kind = CIRCLE
         elif flags & SLIDER:
             length = number(cells[7], LARGEST_COORDINATE) if len(cells) > 7 else 0
             kind, pixels = SLIDER, max(number(cells[6], MOST_SLIDES), 1) * max(length, 0)
+            additions, extras = str(int(additions)), ""
+            with suppress(ValueError, IndexError):  # its head has the first of its edges' sounds
+                additions = str(int(cells[8].partition("|")[0]))
         elif flags & SPINNER:
-            kind, x, end = SPINNER, PLAYFIELD_WIDTH // 2, number(cells[5])
+            kind, x, end, extras = SPINNER, PLAYFIELD_WIDTH // 2, max(start, number(cells[5])), ""
         elif flags & HOLD:
-            kind, sample = HOLD, _sample_file(extras[1:])
-            end = number(extras[0]) if extras and cells[5] else start
+            kind = HOLD
+            if extras:
+                until, _, extras = extras.partition(":")
+                end = max(start, number(until))
         else:
             raise ValueError(line)
-        return cls(x, start + offset, max(start, end) + offset, kind, sample, pixels)
+        sample, sound = _sounds(additions, extras)
+        # Several times as quick as calling the class.
+        return tuple.__new__(cls, (x, start + offset, end + offset, kind, sample, sound, pixels))
 
 
 def note_line(keys: int, start: int, end: int, lane: int, sound: str = "") -> str:

@@ -12,16 +12,7 @@ import numpy as np
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_osu.document import Document
 from lanesmith_osu.files import names_in
-from lanesmith_osu.lines import (
-    CIRCLE,
-    HOLD,
-    NO_SAMPLE,
-    PLAIN_SOUND,
-    SLIDER,
-    SPINNER,
-    HitObject,
-    note_line,
-)
+from lanesmith_osu.lines import SPINNER
 from lanesmith_osu.media import find_with_any_suffix
 
 SAMPLE_SUFFIXES = (".wav", ".ogg", ".mp3")
@@ -29,34 +20,18 @@ ADDITION_BITS = 2 | 4 | 8
 _CUSTOM_SAMPLE = re.compile(r"(?:normal|soft|drum)-(?:hit|slider)[a-z]+(\d{0,9})\.\w+", re.I)
 
 
-def _sound(line: str, found: HitObject) -> str:
-    cells = line.partition("//")[0].rstrip().split(",")
-    extras = cells[5] if len(cells) > 5 else ""
-    sample = {CIRCLE: extras, HOLD: extras.partition(":")[2]}.get(found.kind)
-    additions = int(cells[4])
-    if found.kind == SLIDER:  # its head has the first of its edges' sounds
-        with suppress(ValueError, IndexError):
-            additions = int(cells[8].partition("|")[0])
-    sound = f"{additions},{sample or NO_SAMPLE}"
-    return "" if sound == PLAIN_SOUND else sound
-
-
-def object_sounds(beatmap: Beatmap) -> list[str]:
-    """As `note_sounds`, for each of a chart's `objects` in any mode."""
-    return [_sound(*each) for each in beatmap.objects]
-
-
 def note_sounds(beatmap: Beatmap) -> list[str]:
     """For each of a mania chart's `notes`: `hitSound,hitSample` as written, or "" if plain."""
     start, _, lane = beatmap.object_columns
-    return [_sound(*beatmap.objects[index]) for index in np.lexsort((lane, start))]
+    return [beatmap.objects[index][1].sound for index in np.lexsort((lane, start)).tolist()]
 
 
 def additions_by_time(beatmap: Beatmap) -> tuple[np.ndarray, np.ndarray]:
     """A chart's rows in any mode, and the bits of the whistles, finishes and claps on each."""
     rows, starts = beatmap.notes.rows, beatmap.object_columns[0]
-    is_hit = [beatmap.is_mania or found.kind != SPINNER for _, found in beatmap.objects]
-    own = [int(sound.partition(",")[0] or 0) & ADDITION_BITS for sound in object_sounds(beatmap)]
+    is_mania = beatmap.is_mania
+    is_hit = [is_mania or found.kind != SPINNER for _, found in beatmap.objects]
+    own = [int(found.sound.partition(",")[0] or 0) & ADDITION_BITS for _, found in beatmap.objects]
     bits = np.zeros(len(rows), int)
     np.bitwise_or.at(bits, rows.searchsorted(starts[is_hit]), np.array(own, int)[is_hit])
     return rows, bits
@@ -66,26 +41,15 @@ def with_sounds(
     beatmap: Beatmap, notes: Sequence[tuple[int, int, int]], sounds: Sequence[str]
 ) -> Beatmap:
     """The chart with these notes and sounds. A note that has not changed keeps its line."""
-    places = map(tuple, beatmap.object_columns.T.tolist())
-    known = {
-        (place, _sound(*each)): each[0] for place, each in zip(places, beatmap.objects, strict=True)
-    }
-
-    def line(note: tuple[int, int, int], sound: str) -> str:
-        start, end = (time - beatmap.offset for time in note[:2])
-        return note_line(beatmap.keys, start, end, note[2], sound)
-
     document = Document.of(beatmap)
-    document.sections["HitObjects"] = [
-        known.get(pair) or line(*pair) for pair in zip(notes, sounds, strict=True)
-    ]
+    document.set_notes(notes, beatmap, sounds)
     return Beatmap.parse(document.pack(), beatmap.path)
 
 
 def _sample_indices(beatmap: Beatmap) -> set[int]:
     """Which numbered sets of custom samples the timing points and the notes ask for."""
     cells = [line.split(",")[4:5] for line in beatmap.lines("TimingPoints")]
-    cells += [_sound(*each).split(":")[2:3] for each in beatmap.objects]
+    cells += [found.sound.split(":")[2:3] for _, found in beatmap.objects]
     indices = set()
     for cell in cells:
         with suppress(ValueError, IndexError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -12,16 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanesmith_osu.beatmap import MANIA, OUR_TAG, OWN_TIMING_TAG, Beatmap
+from lanesmith_osu.beatmap import MANIA, MAX_BYTES, OUR_TAG, OWN_TIMING_TAG, Beatmap
 from lanesmith_osu.document import Document
-from lanesmith_osu.files import names_in
+from lanesmith_osu.errors import InputError
+from lanesmith_osu.files import names_in, read_file
 from lanesmith_osu.lines import note_line, parse_break
 from lanesmith_osu.mapset import read_charts
 from lanesmith_osu.media import find_audio, find_background
 from lanesmith_osu.names import chart_path, folded, level_of, romanised
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.song import SongInfo
-from lanesmith_osu.sounds import with_sounds
 from lanesmith_osu.stars import star_rating
 from lanesmith_osu.timing import Timing
 from lanesmith_osu.versions import OUR_NAME, Version, unnumbered
@@ -105,7 +106,7 @@ def choose_name(
     Writes nothing. `planned` are files that are about to be written, and count as there.
     """
     coming = {path: data for path, data in (planned or {}).items() if path.parent == folder}
-    charts, _ = read_charts(folder)
+    charts, _ = read_charts(folder, Beatmap.read_head)
     charts = [chart for chart in charts if chart.path not in coming]
     charts += [Beatmap.parse(data, path) for path, data in coming.items() if path.suffix == ".osu"]
     by_version = defaultdict(list)
@@ -116,11 +117,17 @@ def choose_name(
         named = unsaved.numbered(number) if number > 1 else unsaved
         namesakes, path = by_version[named.version.casefold()], named.path_in(folder)
         for chart in namesakes:
-            if chart.path and chart.data == named.data:
+            if chart.path and _content(chart.path, coming) == named.data:
                 return Saved(chart.path, named.data, is_new=False)
         if not namesakes and folded(path.name) not in files:
             break
     return Saved(path, named.data, is_new=True)
+
+
+def _content(path: Path, coming: Mapping[Path, bytes]) -> bytes | None:
+    with suppress(InputError):
+        return coming.get(path) or read_file(path, MAX_BYTES)
+    return None
 
 
 def new_difficulty(
@@ -361,10 +368,8 @@ def _changed_document(
         span = parse_break(line, beatmap.offset)
         return span is not None and bool(((notes.start < span[1]) & (notes.end > span[0])).any())
 
-    if sounds is not None:
-        beatmap = with_sounds(beatmap, notes.triples, sounds)
     document = Document.of(beatmap)
-    document.set_notes(notes, beatmap)
+    document.set_notes(notes.triples, beatmap, sounds)
     if events := document.sections.get("Events"):
         events[:] = [line for line in events if not is_filled_break(line)]
     if song:

@@ -99,8 +99,9 @@ class OpenChart:
 
     @property
     def is_edited(self) -> bool:
-        has_other_sounds = self.sounds is not None and self.sounds != note_sounds(self.beatmap)
-        return self.notes != self.beatmap.notes or has_other_sounds
+        if self.notes != self.beatmap.notes:
+            return True
+        return self.sounds is not None and self.sounds != note_sounds(self.beatmap)
 
     @cached_property
     def as_edited(self) -> Beatmap:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import logging
 import os
 import pickle
@@ -35,10 +36,15 @@ class Serving:
 
     def run(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
+        is_frozen = False
         while True:
             task = self._next_task()
             self._channel.send(Taken(os.getpid()))
-            self._channel.send(self._outcome(task))
+            self._channel.send(outcome := self._outcome(task))
+            if outcome.loaded and not is_frozen:
+                is_frozen = True
+                gc.collect()
+                gc.freeze()  # or each full collection would walk all of torch, in some job's time
 
     def _listen(self) -> None:
         """The system closes the pipe however the parent ends, so no worker is left behind."""
