@@ -38,8 +38,7 @@ class Timing:
 
     def _red_at(self, times: np.ndarray) -> np.ndarray:
         # Times are truncated, so a note on a fractional red line is written just before it.
-        index = np.searchsorted(self._table[:, 0], np.asarray(times) + 1, side="right") - 1
-        return self._table[index.clip(0)]
+        return self._table[self._table[1:, 0].searchsorted(np.asarray(times) + 1, side="right")]
 
     def red_at(self, time: float) -> RedLine:
         origin, beat_length, meter = self._red_at(np.array(time)).tolist()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -82,5 +83,15 @@ def limits_at(stars: float) -> Limits | None:
 
 def scaled_beat(timing: Timing, times: np.ndarray) -> np.ndarray:
     """The beat that the guidelines mean, in ms: the octave of the song's in (250, 500]."""
-    beat = timing.beat_length_at(times)
+    if len(timing.reds) == 1:  # as in most songs; a repair asks this dozens of times
+        return np.full(np.shape(times), _steady_octave(timing.reds[0].beat_length))
+    return _octave(timing.beat_length_at(times))
+
+
+def _octave(beat: np.ndarray) -> np.ndarray:
     return beat / 2 ** (np.ceil(np.log2(beat / _SHORTEST_BEAT_MS) - 1e-6) - 1)
+
+
+@lru_cache
+def _steady_octave(beat: float) -> float:
+    return float(_octave(np.array(beat)))

@@ -29,6 +29,8 @@ def playability_checks(stars: float | None) -> list[Check]:
 
 
 def _where(wrong: np.ndarray, *columns: np.ndarray) -> Iterator[tuple[int, ...]]:
+    if not wrong.any():
+        return iter(())
     return zip(*(column[wrong].astype(int).tolist() for column in columns), strict=True)
 
 

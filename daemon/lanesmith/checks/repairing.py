@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import threading
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
-from lanesmith.checks.check import Check, Problem, found_by
+from lanesmith.checks.check import Check, Problem
 from lanesmith.checks.edits import Drop, Edit, Move
 from lanesmith.checks.guidelines import guidelines_for
 from lanesmith.checks.problems import LaneUse, playability_checks
@@ -18,6 +20,7 @@ from lanesmith_osu.timing import Timing
 
 # An edit is judged by the notes this near to it: more than the longest trill or anchor spans.
 _NEARBY_MS = 2000
+_MOST_VERDICTS = 30_000
 # What may still happen to a note. It moves only once, so that repairs can't undo each other.
 _FIXED, _MOVED, _FREE = range(3)
 
@@ -34,14 +37,55 @@ class _Chart(NamedTuple):
         table = np.vstack([self.notes.columns, self.freedom])
         start, end, lane, freedom = table
         if isinstance(edit, Drop):
-            start, end, lane, freedom = np.delete(table, edit.which, axis=1)
+            table = np.delete(table, edit.which, axis=1)
         elif isinstance(edit, Move):
             lane[edit.which], freedom[edit.which] = edit.lane, _MOVED
+            moved = start[edit.which]
+            rows = slice(start.searchsorted(moved.min()), start.searchsorted(moved.max(), "right"))
+            table[:, rows] = table[:, rows][:, np.lexsort((lane[rows], start[rows]))]
         else:
-            end[edit.which] = edit.end
-        return _Chart(
-            Notes.of(self.notes.keys, start, end, lane), freedom[np.lexsort((lane, start))]
-        )
+            end[edit.which] = start[edit.which].clip(edit.end)
+        return _Chart(Notes(self.notes.keys, *table[:3]), table[3])
+
+
+class _Judge:
+    """Says whether an edit ends a problem and starts no other."""
+
+    def __init__(self, timing: Timing, keys: int, stars: float) -> None:
+        self.checks = [*playability_checks(stars), *guidelines_for(timing, keys, stars)]
+        self._rules = blake2b(repr((timing.reds, keys, level_of(stars))).encode(), digest_size=16)
+
+    def is_clean(self, chart: _Chart, edit: Edit, problem: Problem, check: Check) -> bool:
+        notes = chart.notes
+        first = notes.start[edit.which].min() - _NEARBY_MS
+        last = notes.end[edit.which].max() + _NEARBY_MS
+        near = np.flatnonzero(notes.end[: notes.start.searchsorted(last, "right")] >= first)
+        local_edit = edit._replace(which=near.searchsorted(edit.which))
+        return self._is_clean(_Chart(notes[near], chart.freedom[near]), local_edit, problem, check)
+
+    def _case(self, chart: _Chart, edit: Edit, problem: Problem, _: Check) -> bytes:
+        digest = self._rules.copy()
+        digest.update(repr((type(edit), edit.which.tolist(), edit[1:], problem)).encode())
+        digest.update(chart.notes.columns.tobytes())
+        return digest.digest()
+
+    # The star search has a chart repaired dozens of times, with most of its passages unchanged.
+    @cached(LRUCache(_MOST_VERDICTS), _case, threading.Lock())
+    def _is_clean(self, chart: _Chart, edit: Edit, problem: Problem, own: Check) -> bool:
+        after = chart.after(edit).notes
+        for check in sorted(self.checks, key=lambda check: check is not own):
+            found = set(check.find(after))
+            if problem in found:
+                return False
+            others = {each for each in found if not _is_same_run(each, problem)}
+            if others and not others.issubset(check.find(chart.notes)):
+                return False
+        return True
+
+
+def _is_same_run(new: Problem, old: Problem) -> bool:
+    """A run is reported where it first grows too long, so a shortened one may be reported later."""
+    return new.kind == old.kind and new.time_ms > old.time_ms and new.lane is None
 
 
 def repaired(
@@ -54,14 +98,14 @@ def repaired(
     """
     if stars is None:
         return _repaired_at_own_level(notes, timing, fixed)
-    kept = set() if fixed is None else set(map(tuple, fixed.columns.T.tolist()))
-    is_fixed = [tuple(note) in kept for note in notes.columns.T.tolist()]
+    kept = set() if fixed is None else set(fixed.triples)
+    is_fixed = [note in kept for note in notes.triples]
     chart = _Chart(notes, np.where(is_fixed, _FIXED, _FREE))
-    local = [*playability_checks(stars), *guidelines_for(timing, notes.keys, stars)]
+    judge = _Judge(timing, notes.keys, stars)
     while True:
         before = chart
-        for check in (*local, LaneUse()):
-            chart = _mend(chart, check, local)
+        for check in (*judge.checks, LaneUse()):
+            chart = _mend(chart, check, judge)
         if chart is before:
             return chart.notes
 
@@ -77,14 +121,14 @@ def _repaired_at_own_level(notes: Notes, timing: Timing, fixed: Notes | None) ->
     return notes
 
 
-def _mend(chart: _Chart, check: Check, local: Sequence[Check]) -> _Chart:
+def _mend(chart: _Chart, check: Check, judge: _Judge) -> _Chart:
     """Repairs one check's problems, from the start of the song on."""
     hopeless: set[Problem] = set()
     while len(chart.notes):
         problem = next((each for each in check.find(chart.notes) if each not in hopeless), None)
         if problem is None:
             break
-        edit = _best_edit(chart, check, problem, local)
+        edit = _best_edit(chart, check, problem, judge)
         if edit is None:
             hopeless.add(problem)
         else:
@@ -92,13 +136,11 @@ def _mend(chart: _Chart, check: Check, local: Sequence[Check]) -> _Chart:
     return chart
 
 
-def _best_edit(
-    chart: _Chart, check: Check, problem: Problem, local: Sequence[Check]
-) -> Edit | None:
+def _best_edit(chart: _Chart, check: Check, problem: Problem, judge: _Judge) -> Edit | None:
     """The first repair that ends the problem and starts no other; or else one that takes away."""
     last_resort = None
     for edit in filter(chart.allows, check.repairs(chart.notes, problem)):
-        if _is_clean(chart, edit, problem, local):
+        if judge.is_clean(chart, edit, problem, check):
             return edit
         if last_resort is None and _only_takes_away(chart.notes, edit):
             last_resort = edit
@@ -109,17 +151,3 @@ def _only_takes_away(notes: Notes, edit: Edit) -> bool:
     if isinstance(edit, Move):
         return False
     return isinstance(edit, Drop) or edit.end <= notes.start[edit.which].min()
-
-
-def _is_clean(chart: _Chart, edit: Edit, problem: Problem, local: Sequence[Check]) -> bool:
-    edited = chart.notes[edit.which]
-    first, last = edited.start.min() - _NEARBY_MS, edited.end.max() + _NEARBY_MS
-    before, after = (
-        set(found_by(local, notes[(notes.end >= first) & (notes.start <= last)]))
-        for notes in (chart.notes, chart.after(edit).notes)
-    )
-    # A run is reported where it first grows too long, so a shortened one may be reported later.
-    return problem not in after and all(
-        new.kind == problem.kind and new.time_ms > problem.time_ms and new.lane is None
-        for new in after - before
-    )
