@@ -4,6 +4,9 @@ class CrewInThisProcess:
     def __init__(self, handlers):
         self._handlers = handlers
 
+    def game_runs(self):
+        return False
+
     def affordable(self):
         return [self]
 

@@ -102,7 +102,7 @@ def test_a_stopped_fill_carries_on(songs, same_run):
     def new_run():
         handlers = Handlers()
         crew = CrewInThisProcess(handlers)
-        return FillRun(Fill(songs=songs, stars=[3]), handlers.files, crew, lambda: False)
+        return FillRun(Fill(songs=songs, stars=[3]), handlers.files, crew)
 
     run = new_run()
     with pytest.raises(Cancelled):
@@ -113,17 +113,22 @@ def test_a_stopped_fill_carries_on(songs, same_run):
 
 
 @pytest.fixture
-def crew(monkeypatch):
+def game():
+    return threading.Event()
+
+
+@pytest.fixture
+def crew(monkeypatch, game):
     monkeypatch.setattr(priority, "core_count", lambda: 2)
     monkeypatch.setattr("lanesmith.service.workers.crew.BYTES_FOR_A_WORKER", 1)
-    with closing(Crew()) as crew:
+    with closing(Crew(game.is_set)) as crew:
         yield crew
 
 
-def test_a_fill_takes_every_core_until_the_game_starts_and_is_undone_as_one(songs, crew):
+def test_a_fill_takes_every_core_until_the_game_starts_and_is_undone_as_one(songs, crew, game):
     folders = [make_mapset(songs / name) for name in "abcde"]
     first, extra = crew.workers[:2]
-    before, game, seen = snapshot(songs), threading.Event(), []
+    before, seen = snapshot(songs), []
 
     def start_the_game_once_both_work(*_):
         seen.append(extra.is_loaded)
@@ -132,7 +137,7 @@ def test_a_fill_takes_every_core_until_the_game_starts_and_is_undone_as_one(song
         elif first.is_loaded != extra.is_loaded and not game.is_set():
             wait_until(lambda: first.is_loaded and extra.is_loaded)
 
-    run = FillRun(Fill(songs=songs, stars=[3]), FileStore(), crew, game.is_set)
+    run = FillRun(Fill(songs=songs, stars=[3]), FileStore(), crew)
     filled = run(start_the_game_once_both_work)
     assert game.is_set() and not seen[-1] and first.is_loaded
     assert (filled.written, filled.skipped) == (5, [])
@@ -141,7 +146,8 @@ def test_a_fill_takes_every_core_until_the_game_starts_and_is_undone_as_one(song
     assert snapshot(songs) == before
 
 
-def test_a_killed_worker_costs_a_fill_one_set(songs, crew):
+def test_a_killed_worker_costs_a_fill_one_set(songs, crew, game):
+    game.set()
     folders, killed = [make_mapset(songs / name) for name in "ab"], []
 
     def kill_within_the_first_set(fraction, message):
@@ -150,7 +156,7 @@ def test_a_killed_worker_costs_a_fill_one_set(songs, crew):
             for process in killed:
                 process.kill()
 
-    run = FillRun(Fill(songs=songs, stars=[3]), FileStore(), crew, lambda: True)
+    run = FillRun(Fill(songs=songs, stars=[3]), FileStore(), crew)
     (skipped,) = run(kill_within_the_first_set).skipped
     assert "ended unexpectedly" in skipped.reason
     assert [len(ours(each)) for each in folders] == [each != skipped.folder for each in folders]

@@ -109,6 +109,15 @@ def test_only_a_low_worker_has_low_priority(worker):
     assert worker.run(tasks.niceness, quietly) == psutil.Process().nice()
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no affinity")
+def test_a_worker_keeps_to_one_core_while_the_game_runs():
+    game = [True]
+    with closing(Worker(game_runs=lambda: game[-1])) as worker:
+        assert len(worker.run(tasks.cores, quietly)) == 1
+        game.append(False)
+        assert worker.run(tasks.cores, quietly) == psutil.Process().cpu_affinity()
+
+
 def test_the_daemon_unloads_wakes_and_outlives_its_worker(daemon, client, mapset):
     def status():
         return client.call("status")

@@ -19,6 +19,11 @@ def niceness(handlers, progress):
     return psutil.Process().nice()
 
 
+def cores(handlers, progress):
+    progress(0, "")
+    return psutil.Process().cpu_affinity()
+
+
 def count(handlers, progress, mark):
     for step in range(3):
         progress(step / 2, f"step {step}")

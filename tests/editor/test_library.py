@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from lanesmith_osu.beatmap import Beatmap
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.client import Client
+from tests.daemon.waiting import wait_until
 from tests.editor.browser import SPY, add_note
 from tests.helpers import HUMAN_CHART, human_chart, make_mapset, running_daemon, song_bytes
 
@@ -204,6 +205,15 @@ def test_the_songs_folder_must_exist_and_can_be_changed(editor, home, songs, tmp
             page.locator("dialog input").fill(str(tmp_path / title))
             editor.press("Enter")
             expect(page.locator(".hero h1")).to_have_text(title)
+
+
+def test_opening_the_page_wakes_the_models(editor, served):
+    with Client(Address(served.port, served.token)) as client:
+        client.call("set_settings", {"changes": {"idle_minutes": 0.001}})
+        wait_until(lambda: (state := client.call("status"))["device"] and not state["loaded"])
+        client.call("set_settings", {"changes": {"idle_minutes": None}})
+        editor.open(served)
+        wait_until(lambda: client.call("status")["loaded"])
 
 
 def test_a_chart_link_opens_in_a_new_tab(editor, context, served, chart):

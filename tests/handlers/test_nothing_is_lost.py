@@ -96,7 +96,7 @@ class World:
 
     def fill(self):
         crew = CrewInThisProcess(self.handlers)
-        FillRun(Fill(keys=[5], stars=[2]), self.handlers.files, crew, lambda: False)(quietly)
+        FillRun(Fill(keys=[5], stars=[2]), self.handlers.files, crew)(quietly)
 
     def clean(self):
         before = set(map(content, self.files("*.osu"))) & self.edits.keys()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import time
@@ -104,6 +105,10 @@ class Runner(ExitStack):
                 self._client.cancel()
                 raise
         if self._handlers is None:
+            from lanesmith.service.environment import FOR_THE_MODELS
+
+            if "torch" not in sys.modules:
+                os.environ.update(FOR_THE_MODELS)
             from lanesmith.service.handlers.dispatch import Handlers
 
             self._handlers = Handlers()

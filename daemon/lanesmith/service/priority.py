@@ -41,6 +41,17 @@ def lower_this_process() -> None:
         psutil.Process().nice(WINDOWS_BELOW_NORMAL_CLASS if windows else NICENESS)
 
 
+def keep_to_one_core(pid: int, confined: bool) -> None:
+    """Or gives it all of ours again. macOS has no such thing."""
+    if sys.platform != "darwin":
+        with contextlib.suppress(psutil.Error, OSError):  # it has just ended
+            cores, process = psutil.Process().cpu_affinity(), psutil.Process(pid)
+            # On Linux, each thread has its own.
+            for each in [t.id for t in process.threads()] if sys.platform == "linux" else [pid]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    psutil.Process(each).cpu_affinity(cores[-1:] if confined else cores)
+
+
 def core_count() -> int:
     """Of those that this process may use."""
     if sys.platform == "darwin":

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_ENGINES = 2
 MAX_SONG_BYTES = 96 * 2**20
+LEAST_SONG_BYTES = MAX_SONG_BYTES // 8  # that a song counts as: few come back after eight others
 MAX_TIMINGS = 64
 
 
@@ -137,7 +138,7 @@ class Engines:
         self._engines: LRUCache[Hashable, Engine] = LRUCache(MAX_ENGINES)
         # A marathon counts as no more than the whole cache, so that it is kept too.
         self._songs: LRUCache[Hashable, Song] = LRUCache(
-            MAX_SONG_BYTES, lambda song: min(song.nbytes, MAX_SONG_BYTES)
+            MAX_SONG_BYTES, lambda song: min(max(song.nbytes, LEAST_SONG_BYTES), MAX_SONG_BYTES)
         )
         self._timings: LRUCache[Hashable, FoundTiming] = LRUCache(MAX_TIMINGS)
         self._finishes: LRUCache[Hashable, Finish] = LRUCache(MAX_TIMINGS)

@@ -57,9 +57,9 @@ class Daemon:
         self._connections: set[Connection] = set()
         self._handlers = Handlers()
         self._files = self._handlers.files
-        self._worker, self._crew = Worker(), Crew()
-        self._warming: Job | None = None
         self._game = GameMonitor(lambda: self.settings.tosu_address())
+        self._worker, self._crew = Worker(), Crew(self._game.is_running)
+        self._warming: Job | None = None
         self._jobs = JobQueue(self._game.is_playing)
         self._jobs.on_background_done = self._crew.end_if_idle
         self._kept_jobs = KeptJobs(self._jobs, self._worker.handle)
@@ -114,9 +114,7 @@ class Daemon:
             case messages.Library():
                 return await asyncio.to_thread(self._search, request)
             case messages.Fill():
-                run = FillRun(
-                    self._in_our_songs(request), self._files, self._crew, self._game.is_running
-                )
+                run = FillRun(self._in_our_songs(request), self._files, self._crew)
                 return await client.run_job(id, "Fill the library", run, run.rank)
             case messages.Clean():
                 work = partial(filling.clean, self._in_our_songs(request), self._files)

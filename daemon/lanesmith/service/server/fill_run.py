@@ -5,7 +5,6 @@ from __future__ import annotations
 import shutil
 import threading
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
@@ -38,11 +37,9 @@ class _StandBack(Cancelled):
 class FillRun:
     """One `fill`, as a background job. Called again after an interruption, it carries on."""
 
-    def __init__(
-        self, request: Fill, files: FileStore, crew: Crew, game_runs: Callable[[], bool]
-    ) -> None:
+    def __init__(self, request: Fill, files: FileStore, crew: Crew) -> None:
         self.rank = Rank.SHORT if request.dry_run else Rank.LONG
-        self._request, self._files, self._crew, self._game_runs = request, files, crew, game_runs
+        self._request, self._files, self._crew = request, files, crew
         self._songs = existing_songs(request.songs)
         settings = load_settings()
         self._wanted = settings.default_difficulties(request.keys, request.stars)
@@ -102,7 +99,7 @@ class FillRun:
 
     def _keep_busy(self, worker: Worker, is_extra: bool, progress: Progress) -> None:
         def report(fraction: float, _: str, lack: Lack | None = None) -> None:
-            if self._ending or (is_extra and self._game_runs()):
+            if self._ending or (is_extra and self._crew.game_runs()):
                 raise _StandBack
             with self._changed:
                 if lack:
@@ -131,7 +128,7 @@ class FillRun:
     def _take(self, worker: Worker, is_extra: bool) -> Lack | None:
         """Waits while another worker may yet hand its set back, or the game keeps this one out."""
         while True:
-            if is_kept_out := is_extra and self._game_runs():
+            if is_kept_out := is_extra and self._crew.game_runs():
                 worker.end_if_idle()
             with self._changed:
                 if self._ending or not (self._waiting or self._under_way):
@@ -170,9 +167,9 @@ class FillRun:
 
 def fill_without_daemon(request: Fill, progress: Progress) -> Filled:
     """It still goes through a queue, for its low priority and its pause during play."""
-    game, crew = GameMonitor(load_settings().tosu_address), Crew()
-    with closing(crew), closing(JobQueue(game.is_playing)) as jobs:
-        run = FillRun(request, FileStore(), crew, game.is_running)
+    game = GameMonitor(load_settings().tosu_address)
+    with closing(Crew(game.is_running)) as crew, closing(JobQueue(game.is_playing)) as jobs:
+        run = FillRun(request, FileStore(), crew)
         job = jobs.submit("Fill the library", run, run.rank, progress)
         while not wait([job.outcome], timeout=0.5).done:  # Ctrl+C can't end a wait on Windows
             pass

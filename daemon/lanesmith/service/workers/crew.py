@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import psutil
 
 from lanesmith.service import priority
@@ -12,8 +14,9 @@ BYTES_FOR_A_WORKER = 2**30  # with room for a long song, or for CUDA's libraries
 
 
 class Crew:
-    def __init__(self) -> None:
-        self.workers = [Worker(is_low=True) for _ in range(MOST_WORKERS)]
+    def __init__(self, game_runs: Callable[[], bool]) -> None:
+        self.game_runs = game_runs
+        self.workers = [Worker(is_low=True, game_runs=game_runs) for _ in range(MOST_WORKERS)]
 
     def affordable(self) -> list[Worker]:
         """One for each core, as far as the free memory goes."""

@@ -16,7 +16,8 @@ from functools import partial
 from typing import TypeVar
 
 from lanesmith.charting.targets import Progress
-from lanesmith.service import memory
+from lanesmith.service import priority
+from lanesmith.service.environment import FOR_THE_MODELS
 from lanesmith.service.handlers.dispatch import Handlers
 from lanesmith.service.history.file_store import FileStore
 from lanesmith.service.workers.channel import Channel, Outcome, Report, Taken
@@ -30,8 +31,6 @@ T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 END_WITHIN_S = 2.0
 LAST_WORDS_BYTES = 4096
-# A second thread gains a tenth on an idle machine, and beside the game makes a job thrice as slow.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 CRASHED = "The models' process ended unexpectedly, so this job failed. Try it again."
 DEVICE_FAILED = "The GPU failed. Try again, or set the device to cpu in the settings."
 
@@ -39,8 +38,9 @@ DEVICE_FAILED = "The GPU failed. Try again, or set the device to cpu in the sett
 class _Process:
     """One life of a worker."""
 
-    def __init__(self, is_low: bool) -> None:
-        self.pid: int | None = None  # known once it has taken a task
+    def __init__(self, is_low: bool, game_runs: Callable[[], bool]) -> None:
+        self._game_runs, self._is_confined = game_runs, False
+        self._pid = 0  # known once it has taken a task
         self.tasks_taken = 0
         self._ending = threading.Lock()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - `end` closes it
@@ -53,7 +53,7 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            env=memory.WORKER_ENVIRONMENT | home.environment() | ONE_THREAD,
+            env=home.environment() | FOR_THE_MODELS,
             process_group=None if sys.platform == "win32" else 0,  # Ctrl+C is for the parent
             creationflags=flags,
         )
@@ -72,9 +72,10 @@ class _Process:
         while True:
             match message := pickle.loads(self._channel.receive()):
                 case Taken():
-                    self.pid = message.pid
+                    self._pid = message.pid
                     self.tasks_taken += 1
                 case Report():
+                    self._follow_game()
                     try:
                         if refusal is None:
                             progress(*message)
@@ -85,6 +86,11 @@ class _Process:
                     return message, refusal
                 case logging.LogRecord():
                     logging.getLogger(message.name).handle(message)
+
+    def _follow_game(self) -> None:
+        if self._game_runs() != self._is_confined:
+            self._is_confined = not self._is_confined
+            priority.keep_to_one_core(self._pid, self._is_confined)
 
     def end(self) -> None:
         """From any thread. Returns once the process has gone."""
@@ -106,11 +112,11 @@ class _Process:
 
 
 class Worker:
-    """Runs one task at a time. A low one stays out of other programs' way."""
+    """Runs one task at a time. It keeps to one core while `game_runs`."""
 
-    def __init__(self, is_low: bool = False) -> None:
+    def __init__(self, is_low: bool = False, game_runs: Callable[[], bool] = lambda: False) -> None:
         self.last_loaded: tuple[str, str] | None = None  # the device and the weights
-        self._is_low = is_low
+        self._is_low, self._game_runs = is_low, game_runs
         self._process: _Process | None = None
         self._has_models = self._closed = False
         self._busy, self._starting = threading.Lock(), threading.Lock()
@@ -188,7 +194,7 @@ class Worker:
         with self._starting:
             if self._closed:
                 raise Cancelled("Lanesmith is shutting down.")
-            self._process = self._process or _Process(self._is_low)
+            self._process = self._process or _Process(self._is_low, self._game_runs)
             return self._process
 
     def _end(self) -> None:
