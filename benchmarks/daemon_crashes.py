@@ -1,4 +1,4 @@
-"""Kills the daemon while it writes, then fills its disk, and checks that nothing is harmed.
+"""Kills the daemon or a worker while it writes, then fills the disk, and checks for harm.
 
 python -m benchmarks.daemon_crashes [--kills 50]
 
@@ -7,6 +7,7 @@ The full disk is a small tmpfs that only this benchmark sees, so it needs Linux'
 
 import argparse
 import itertools
+import os
 import random
 import subprocess
 import sys
@@ -14,10 +15,11 @@ import tempfile
 from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.client import Client
-from lanesmith_protocol.errors import DaemonUnavailable, StorageError
+from lanesmith_protocol.errors import DaemonUnavailable, InternalError, StorageError
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon, snapshot
 
 WRITES = [
@@ -26,15 +28,22 @@ WRITES = [
     for kind in (slow, "save", "undo", "save")
 ]
 FREE_KB = (0, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256)
-# Kills itself at one of its first steps that change the Songs folder, or a moment after it.
+# Most of these short lives never need the models.
+WITHOUT_WARMING = """
+from lanesmith.cli import main
+from lanesmith.service.server.daemon import Daemon
+Daemon._wake = lambda _: None
+main()
+"""
+# As sitecustomize.py, for the daemon and its workers. A process kills itself at one of its first
+# steps that change the Songs folder, or a moment after it. A worker may take the daemon along.
 DOOMED = """
 import os, signal, sys, threading
-from lanesmith.cli import main
-from lanesmith.service.handlers.dispatch import Handlers
-Handlers.warm_up = lambda *_: None  # most of these short lives never need the models
 songs, trigger = {songs!r}, {trigger!r}
 def die():
-    os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+    daemon = [os.getppid()] if {both} and "lanesmith.service.workers" in sys.orig_argv else []
+    for pid in (*daemon, os.getpid()):
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 def watch(event, arguments):
     global steps
     changes = event in ("os.link", "os.rename", "os.remove") or (
@@ -45,7 +54,6 @@ def watch(event, arguments):
             threading.Timer({delay}, die).start() if {delay} else die()
 steps = {steps}
 sys.addaudithook(watch)
-sys.exit(main())
 """
 
 
@@ -140,14 +148,22 @@ def kill_while_writing(root, kills):
         kind = next(kinds)
         delay = trial.chance.choice([0, trial.chance.uniform(0, 0.003)])
         steps = trial.chance.randint(1, {"generate": 6, "fill": 6, "clean": 1}.get(kind, 3))
-        code = DOOMED.format(songs=str(trial.songs), trigger=str(trigger), delay=delay, steps=steps)
-        with trial.daemon(entry=("-c", code)):
+        fate = {"delay": delay, "steps": steps, "both": trial.chance.random() < 0.5}
+        code = DOOMED.format(songs=str(trial.songs), trigger=str(trigger), **fate)
+        (root / "sitecustomize.py").write_text(code)
+        path = os.pathsep.join(filter(None, [str(root), os.environ.get("PYTHONPATH")]))
+        with (
+            mock.patch.dict(os.environ, PYTHONPATH=path, PYTHONDONTWRITEBYTECODE="1"),
+            trial.daemon(entry=("-c", WITHOUT_WARMING)),
+        ):
             trial.check()
             request = trial.prepare(kind)
             trigger.touch()
             try:
-                trial.write(*request)
-            except DaemonUnavailable:
+                was_killed = bool(trial.write(*request).get("skipped"))  # one set of a fill
+            except (DaemonUnavailable, InternalError):
+                was_killed = True
+            if was_killed:
                 killed[kind] += 1
                 left_temporary += any(trial.songs.rglob("*.tmp"))
             trigger.unlink()

@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 from websockets.asyncio.client import connect
 
+from benchmarks.harness import megabytes
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon
 
 PATIENCE_S = 300
@@ -135,7 +136,7 @@ def main():
                 asyncio.run(run_round(daemon, folder, options, number, outcomes, waits))
                 print(
                     f"round {number}: {time.monotonic() - started:.1f} s, "
-                    f"{process.memory_info().rss / 2**20:.0f} MB, {process.num_threads()} threads"
+                    f"{megabytes(process.pid):.0f} MB in all, {process.num_threads()} threads"
                 )
         assert "Traceback" not in Path(scratch, "home/logs/daemon.log").read_text("utf-8")
     print(f"{outcomes.total()} requests, each with its right answer: {dict(outcomes)}")

@@ -1,35 +1,38 @@
 """Times the main job against a warm daemon, beside an encoder of MERT-95M's size.
 
-    python benchmarks/speed.py [SONG ...] [--runs 5]
+    python benchmarks/speed.py [SONG ...] [--runs 5] [--encoder SECONDS]
 
 The job is five 4K difficulties for a 3-minute MP3 that the daemon has not heard, from the request
 to the files on disk. Given songs, or mapset folders, are looped or cut to that length.
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-import numpy as np
-import psutil
-import soundfile
+from harness import (
+    command,
+    megabytes,
+    megabytes_at_rest,
+    python,
+    scratch_home,
+    seconds,
+    song_of_length,
+    warm_daemon,
+)
 
-from lanesmith.demo_song import DemoSong
-from lanesmith.launching import ensure_daemon, stop_daemon
-from lanesmith.listening.decoding import decode
-from lanesmith_osu.mapset import Mapset
 from lanesmith_protocol.client import Client
 
 STARS = (1.5, 2.5, 3.5, 4.5, 5.5)
-SECONDS, RATE = 180, 44_100
+SECONDS = 180
+JOB, BESIDE = "The job", "The job beside a busy core"
 ENCODER = """
 import time, torch, transformers
 model = transformers.HubertModel(transformers.HubertConfig()).eval()
@@ -43,26 +46,21 @@ print(time.perf_counter() - start)
 """
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
+@contextmanager
+def a_busy_core() -> Iterator[None]:
+    spin = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
+    with subprocess.Popen(spin, stdout=subprocess.PIPE) as spinner:
+        try:
+            spinner.stdout.readline()
+            yield
+        finally:
+            spinner.kill()
 
 
-def python(*arguments: object) -> bytes:
-    return subprocess.check_output([sys.executable, *map(str, arguments)])
-
-
-def three_minutes(source: Path | None, path: Path) -> Path:
-    if source is None:
-        return DemoSong(SECONDS).write(path)
-    audio = Mapset.open(source).audio if source.is_dir() else source
-    samples = np.resize(decode(audio, RATE), SECONDS * RATE)
-    with soundfile.SoundFile(
-        path, "w", RATE, 2, bitrate_mode="CONSTANT", compression_level=0.45
-    ) as file:
-        file.write(np.c_[samples, np.roll(samples, 1)])
-    return path
+def wake(client: Client) -> None:
+    client.call("warm_up")
+    while not client.call("status")["loaded"]:
+        time.sleep(0.02)
 
 
 def time_song(client: Client, song: Path, seed: int) -> dict[str, float]:
@@ -73,9 +71,11 @@ def time_song(client: Client, song: Path, seed: int) -> dict[str, float]:
 
     timed = song.with_suffix("")
     found = {"From audio without timing": generate(song, 4, out=str(timed))}
-    for name, keys in (("The job", 4), ("The job in 7K", 7)):
-        unheard = shutil.copytree(timed, timed.with_name(f"{timed.name}-{keys}K"))
-        found[name] = generate(unheard, keys)
+    unheard = [shutil.copytree(timed, f"{timed}-{copy}") for copy in range(3)]
+    found[JOB] = generate(unheard[0], 4)
+    with a_busy_core():
+        found[BESIDE] = generate(unheard[1], 4)
+    found["The job in 7K"] = generate(unheard[2], 7)
     chart = sorted(timed.glob("*.osu"), key=lambda path: path.stat().st_size)[-2]
     sections = [
         {"beatmap": str(chart), "start_ms": start, "end_ms": start + 10_000, "seed": seed}
@@ -85,7 +85,7 @@ def time_song(client: Client, song: Path, seed: int) -> dict[str, float]:
     found["Regenerate 10 s"] = median(taken)
     direct = seconds(client.call, "regenerate_section", sections[0] | {"seed": seed + 1})
     line = "regenerate", chart, "--from", 20, "--to", 30, "--seed", seed + 1
-    found["A command's overhead"] = seconds(python, "-m", "lanesmith", *line) - direct
+    found["A command's overhead"] = seconds(command, *line) - direct
     return found
 
 
@@ -93,35 +93,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("songs", type=Path, nargs="*", default=[None])
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--encoder", type=float, metavar="SECONDS", help="its time, if known")
     arguments = parser.parse_args()
     table = defaultdict(list)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        os.environ.update(LANESMITH_HOME=folder, LANESMITH_TOSU="")
-        (scratch / "Songs").mkdir()
-        (scratch / "settings.toml").write_text(f"port = 0\nsongs = '{scratch / 'Songs'}'")
-        songs = [
-            three_minutes(arguments.songs[run % len(arguments.songs)], scratch / f"{run}.mp3")
-            for run in range(arguments.runs)
-        ]
-        ensure_daemon()
-        try:
-            (daemon,) = psutil.Process().children()
-            with Client() as client:
-                client.call("generate", {"source": str(DemoSong(10).write(scratch / "warm.mp3"))})
-                device = client.call("status", {})["device"]
-                for seed, song in enumerate(songs):
-                    for name, taken in time_song(client, song, seed).items():
-                        table[name].append(taken)
-            memory = daemon.memory_info().rss
-        finally:
-            stop_daemon()
+    with scratch_home() as scratch:
+        sources = [arguments.songs[run % len(arguments.songs)] for run in range(arguments.runs)]
+        songs = [song_of_length(s, SECONDS, scratch / f"{n}.mp3") for n, s in enumerate(sources)]
+        with warm_daemon() as client:
+            for seed, song in enumerate(songs):
+                for name, taken in time_song(client, song, seed).items():
+                    table[name].append(taken)
+            state = client.call("status")
+            working, resting = megabytes(state["pid"]), megabytes_at_rest(client)
+            table["Loading the models again"].append(seconds(wake, client))
         for song in songs:
             line = "generate", song.with_suffix(""), "--stars", 3
-            table["Cold start to the first chart"].append(seconds(python, "-m", "lanesmith", *line))
-            table["`lanesmith --help`"].append(seconds(python, "-m", "lanesmith", "--help"))
-    encoder = float(python("-c", ENCODER))
-    print(f"On {device}. The encoder: {encoder:.1f} s. The daemon's memory: {memory / 1e6:.0f} MB.")
+            table["Cold start to the first chart"].append(seconds(command, *line))
+            table["`lanesmith --help`"].append(seconds(command, "--help"))
+    encoder = arguments.encoder or float(python("-c", ENCODER))
+    slowing = median(busy / idle for busy, idle in zip(table[BESIDE], table[JOB], strict=True))
+    print(f"On {state['device']}. The encoder: {encoder:.1f} s.")
+    print(f"Beside a busy core, the job takes {slowing:.2f} times as long.")
+    print(f"The daemon and its children: {working:.0f} MB after the jobs, {resting:.0f} at rest.")
     print("\n| | Median, s | Slowest, s | Times faster than the encoder |\n|---|---|---|---|")
     for name, runs in table.items():
         print(f"| {name} | {median(runs):.2f} | {max(runs):.2f} | {encoder / median(runs):.0f} |")
