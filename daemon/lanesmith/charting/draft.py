@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 
 from lanesmith.charting.chart_spec import ChartSpec
-from lanesmith.charting.planning import in_style, pushed
+from lanesmith.charting.planning import as_heard, in_style, pushed
 from lanesmith.charting.strictness import BREACH_WEIGHT
 from lanesmith.charting.targets import Layer
 from lanesmith.charting.validation import crowded_by, playable, with_every_lane_used
@@ -28,7 +28,7 @@ from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import star_rating
 
 
-def _scores(model: RhythmModel, spec: ChartSpec, sampling: Sampling) -> np.ndarray:
+def chart_scores(model: RhythmModel, spec: ChartSpec, sampling: Sampling) -> np.ndarray:
     """What the rhythm part hears for this chart, given all that is fixed."""
     song, bounds = spec.song, spec.bounds
     if song.heard is None:
@@ -61,15 +61,16 @@ def _scores(model: RhythmModel, spec: ChartSpec, sampling: Sampling) -> np.ndarr
 
 class Draft:
     def __init__(
-        self, spec: ChartSpec, plan: np.ndarray, rhythm: RhythmModel, sampling: Sampling
+        self, spec: ChartSpec, plan: np.ndarray, scores: np.ndarray, sampling: Sampling
     ) -> None:
-        self.spec, self.grid, self.plan = spec, spec.song.grid, plan
+        self.spec, self.grid = spec, spec.song.grid
         grid, styles = self.grid, spec.styles
         self.cells, self.notes = spec.bounds.kept, spec.kept
         self.bar_of_tick = grid.bar_of_beat.repeat(TICKS_PER_BEAT)
         can_change = spec.bounds.open | spec.bounds.required
         self.open_bars = np.bincount(self.bar_of_tick, can_change) > 0
-        self._scores, self._doubt = _scores(rhythm, spec, sampling), sampling.plan_doubt
+        self._scores, self._doubt = scores, sampling.plan_doubt
+        self.plan = as_heard(plan, spec, scores, sampling)
         waivers, weight = ({}, BREACH_WEIGHT) if spec.strict else (styles.highest_asked, 1)
         self._penalties = Penalties(grid.timing, spec.keys, spec.stars, waivers, weight)
         self._bias = np.zeros((styles.zone.max() + 1, len(STEERED_AXES)))
@@ -107,6 +108,8 @@ class Draft:
             shares=Shares(styles.shares, due, styles.zone, self._bias),
             penalties=self._penalties,
             hard_rows=spec.song.hard_rows,
+            playable=spec.song.playable,
+            plan=plan,
             habits=styles.habits,
             push=push,
             rng=spec.rng,

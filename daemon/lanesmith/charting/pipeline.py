@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from lanesmith.charting.chart_spec import ChartSpec
-from lanesmith.charting.draft import Draft
+from lanesmith.charting.draft import Draft, chart_scores
 from lanesmith.charting.model import Model
 from lanesmith.charting.planning import draw_plans
 from lanesmith.charting.star_search import StarSearch
@@ -27,7 +27,8 @@ def _write(
 ) -> list[Notes]:
     progress(0, "Planning")
     plans = draw_plans(model.planner, specs, sampling)
-    drafts = [Draft(*pair, model.rhythm, sampling) for pair in zip(specs, plans, strict=True)]
+    scores = [chart_scores(model.rhythm, spec, sampling) for spec in specs]
+    drafts = [Draft(*each, sampling) for each in zip(specs, plans, scores, strict=True)]
     searches, left, doing = [StarSearch(draft) for draft in drafts], 0.9, "Placing notes"
     while work := {search: versions for search in searches if (versions := search.attempts())}:
         searches, charts = list(work), list(chain(*work.values()))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lanesmith.charting.chart_spec import ChartSpec
+from lanesmith.noter.pacing import heard_sizes, row_chances
 from lanesmith.noter.sampling import Sampling
 from lanesmith.planner.model import Planner, describe_request
 from lanesmith.planner.sampling import sample_plans
@@ -23,6 +24,7 @@ from lanesmith.representation.plan import (
     describe_chart,
 )
 from lanesmith.representation.style_axes import AXES, STEERED_AXES
+from lanesmith_osu.grid import TICKS_PER_BEAT
 
 _HALVINGS, _WIDEST_LOG_SCALE = 16, 8.0
 # How real charts' rows a second grow with their local stars; the rest comes from chords.
@@ -49,6 +51,29 @@ def draw_plans(planner: Planner, specs: Sequence[ChartSpec], sampling: Sampling)
         played = plans[..., [RATE]] ** 0.5
         plans[:] = (plans * played).sum(1, keepdims=True) / played.sum(1, keepdims=True)
     return plans
+
+
+def as_heard(
+    plan: np.ndarray, spec: ChartSpec, scores: np.ndarray, sampling: Sampling
+) -> np.ndarray:
+    """With each bar's rows and size drawn towards what the rhythm part hears for this very chart.
+
+    It knows nothing of a level or of chords that were asked for, so such bars stay as planned.
+    """
+    song, grid = spec.song, spec.song.grid
+    is_free = np.isnan(spec.given_plan[:, [STARS, RATE]]).all(1)
+    is_free &= np.isnan(spec.styles.shares[:, CHORDS - LN])
+    if song.heard is None or not is_free.any():
+        return plan
+    chance, bar = row_chances(scores, song.playable), grid.bar_of_beat.repeat(TICKS_PER_BEAT)
+    rows = np.bincount(bar, chance) + 1e-3
+    size = (np.bincount(bar, chance * heard_sizes(scores)) + 1e-3) / rows
+    size *= np.average(plan[:, SIZE], weights=rows) / np.average(size, weights=rows)
+    heard, share = np.c_[rows * 1000 / np.diff(grid.bar_edges), size], np.array(sampling.plan_share)
+    mixed = plan.copy()
+    mixed[:, [RATE, SIZE]] = plan[:, [RATE, SIZE]] ** share * heard ** (1 - share)
+    mixed[:, SIZE] = (mixed[:, SIZE] * sampling.fuller).clip(1)
+    return np.where(is_free[:, None], mixed, plan)
 
 
 def shared_out(planned: np.ndarray, asked: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -42,6 +42,8 @@ class MaskedChart:
     shares: Shares
     penalties: Penalties
     hard_rows: np.ndarray  # for each tick: the logit of a row in a hard chart of the song
+    playable: np.ndarray  # for each tick: some sound sets in there
+    plan: np.ndarray  # bars by CHANNELS, as pushed
     habits: np.ndarray  # bars by HABITS
     push: np.ndarray  # for each bar: the log of how much harder than planned it should be
     rng: np.random.Generator

@@ -96,8 +96,12 @@ class Passes(Generic[Fields]):
         self.state = state.to(device)
 
     def __iter__(self) -> Iterator[Fields]:
-        parts = each_field(lambda _, x: iter(x.split(self._sizes)), self.windows)
-        return (each_field(lambda _, part: next(part), parts) for _ in self._sizes)
+        return self._split(self.windows)
+
+    def _split(self, fields: Any) -> Iterator[Any]:
+        if not isinstance(fields, tuple):
+            return iter(fields.split(self._sizes))
+        return map(type(fields), *map(self._split, fields))
 
     def tokens(self) -> list[np.ndarray]:
         """Each chart's."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from lanesmith.noter.inputs import ROW
 from lanesmith.noter.masked_chart import MaskedChart
+from lanesmith.noter.pacing import Pacing, rows_due
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.rows import SLOTS, BeatWindows, RowModel, beat_tokens, beat_windows, slots_of
 from lanesmith.noter.sampling import Sampling
@@ -25,6 +26,8 @@ class _Beats(NamedTuple):
     draws: Draws
     preference: Any  # beats, figures
     delays: Any  # beats, figures
+    due: Any  # beats, 1: its rows
+    pace: Any  # beats, 1: logits against a row, for each that its passage is ahead
     free: Any  # beats: the slots that may be filled, as bits
     forced: Any  # beats: a token with the rows that it has anyway
 
@@ -85,16 +88,21 @@ def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampli
                 steering.draws(number, beats, bar, chart.rng),
                 _leanings(chart, beats, sampling) @ figures.T - breaches - _OUT_OF_BOUNDS * wrong,
                 is_delay(gap_ms, grid.timing.beat_length_at(start)[:, None]) @ gaps,
+                rows_due(chart)[beats, None],
+                sampling.row_pace * ~chart.has_set_chords[bar, None],
                 allowed,
                 forced,
             )
         )
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
     codes, rows = model.figure_tokens(), model.figures.sum(1, keepdim=True)
+    pacing = Pacing(passes.state, 1)
     for part in passes:
         logits = (model(part.windows, passes.state) + part.preference) / sampling.row_temperature
+        logits -= part.pace * pacing.ahead(part.windows.near) * rows.T
         figure = steering.choose(logits, part.draws, part.delays[..., None], rows, adds=True)
         passes.state[part.draws.own] = codes[figure] & part.free | part.forced
+        pacing.record(part.draws.own, rows[figure] - part.due)
     steering.remember()
     for chart, chosen in zip(charts, passes.tokens(), strict=True):
         chart.has_row.reshape(-1, TICKS_PER_BEAT)[:, SLOTS] = slots_of(chosen)
