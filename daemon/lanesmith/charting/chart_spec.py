@@ -12,7 +12,7 @@ from lanesmith.charting.song import Song
 from lanesmith.charting.styles import BarStyles
 from lanesmith.charting.targets import Layer
 from lanesmith.noter.masked_chart import Bounds
-from lanesmith.representation.plan import CHANNELS
+from lanesmith.representation.plan import CHANNELS, RATE, STARS
 from lanesmith.representation.rows import EMPTY
 from lanesmith.representation.style_axes import AXES, style_counts
 from lanesmith_osu.notes import Notes
@@ -56,6 +56,15 @@ class ChartSpec:
             fewest=np.zeros((grid.ticks, 2), np.int8),
             most=np.full((grid.ticks, 2), self.keys, np.int8),
         )
+
+    @property
+    def is_new(self) -> bool:
+        return self.source is None and not len(self.kept) and not self.settled.any()
+
+    @property
+    def has_free_level(self) -> np.ndarray:
+        """For each bar: neither its stars nor its rows are given."""
+        return np.isnan(self.given_plan[:, [STARS, RATE]]).all(1)
 
     def style_of(self, notes: Notes) -> tuple[np.ndarray, np.ndarray]:
         """By AXES: the shares that were asked for, and those of the new notes."""

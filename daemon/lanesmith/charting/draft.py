@@ -75,6 +75,11 @@ class Draft:
         self._penalties = Penalties(grid.timing, spec.keys, spec.stars, waivers, weight)
         self._bias = np.zeros((styles.zone.max() + 1, len(STEERED_AXES)))
 
+    def styled_plan(self, push: np.ndarray) -> np.ndarray:
+        plan = pushed(self.plan, push.clip(max=MOST_PUSH))
+        rows = plan[:, RATE] * np.diff(self.grid.bar_edges) * self.open_bars
+        return in_style(plan, self.spec.styles.shares, rows)
+
     def masked(self, bars: np.ndarray, push: np.ndarray) -> MaskedChart:
         """The chart so far, with these bars to be written anew. Both arguments are by bar."""
         spec, grid, styles = self.spec, self.grid, self.spec.styles
@@ -83,11 +88,7 @@ class Draft:
         if standing := self._new_notes(np.where(ticks[:, None], EMPTY, self.cells)):
             times = np.maximum.accumulate(grid.written_time_of(np.arange(grid.ticks)))
             bounds = replace(bounds, closed=bounds.closed | crowded_by(standing, times))
-        plan = pushed(self.plan, push.clip(max=MOST_PUSH))
-        plan = in_style(
-            plan, styles.shares, plan[:, RATE] * np.diff(grid.bar_edges) * self.open_bars
-        )
-        due = styles.shares.copy()
+        plan, due = self.styled_plan(push), styles.shares.copy()
         for channel in (LN, CHORDS):  # these come and go by passage; the rest are habits
             due[:, channel - LN] = plan[:, channel]
         inputs = ChartInputs(

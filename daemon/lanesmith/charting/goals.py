@@ -12,7 +12,7 @@ from lanesmith_osu.stars import STRAIN_SECTION_MS, local_stars, rating_of
 
 Ranges = Sequence[tuple[float, float]]
 EVERYWHERE: Ranges = ((-np.inf, np.inf),)
-STAR_TOLERANCE = 0.06
+STAR_TOLERANCE = 0.08
 
 
 def within(times: np.ndarray, ranges: Ranges) -> np.ndarray:

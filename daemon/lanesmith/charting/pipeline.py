@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import math
+import threading
 from collections.abc import Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from functools import partial
 from itertools import chain
+
+import torch
 
 from lanesmith.charting.chart_spec import ChartSpec
 from lanesmith.charting.draft import Draft, chart_scores
@@ -20,6 +26,7 @@ from lanesmith.noter.sampling import Sampling
 from lanesmith_osu.notes import Notes
 
 _BEATS_AT_ONCE = 6000  # bounds memory on marathons
+_THREADS = 2  # any more would wait for Python's lock
 
 
 def _write(
@@ -44,17 +51,47 @@ def _write(
     return [draft.notes for draft in drafts]
 
 
+def _batches(specs: Sequence[ChartSpec], threads: int) -> list[list[int]]:
+    """Shared out evenly by stars, and never by the machine, so that a seed's charts stay the same."""
+    at_once = max(1, _BEATS_AT_ONCE // threads // specs[0].song.grid.beats)
+    batches: list[list[int]] = [[] for _ in range(max(threads, math.ceil(len(specs) / at_once)))]
+    for number in sorted(range(len(specs)), key=lambda number: -specs[number].stars):
+        with_room = (batch for batch in batches if len(batch) < at_once)
+        min(with_room, key=lambda batch: sum(specs[n].stars for n in batch)).append(number)
+    return list(filter(None, batches))
+
+
 def write(
     model: Model, specs: Sequence[ChartSpec], sampling: Sampling, progress: Progress
 ) -> list[Notes]:
     """The notes for specs on one song."""
-    at_once, written = max(1, _BEATS_AT_ONCE // specs[0].song.grid.beats), []
-    for first in range(0, len(specs), at_once):
-        some = specs[first : first + at_once]
+    threads = _THREADS if model.device.type == "cpu" else 1
+    batches, written = _batches(specs, threads), dict[int, Notes]()
+    shares, reporting, is_over = [0.0] * len(batches), threading.Lock(), threading.Event()
 
-        def report(share: float, doing: str, done: int = first, count: int = len(some)) -> None:
-            progress((done + share * count) / len(specs), doing)
+    def report(batch: int, share: float, doing: str) -> None:
+        with reporting:
+            if not is_over.is_set():
+                shares[batch] = share
+                return progress(sum(shares) / len(shares), doing)
+        raise CancelledError  # another batch has failed
 
-        with one_thread():
-            written += _write(model, some, sampling, report)
-    return written
+    def write_batch(batch: int) -> dict[int, Notes]:
+        some = [specs[number] for number in batches[batch]]
+        with one_thread(), torch.inference_mode():
+            charts = _write(model, some, sampling, partial(report, batch))
+        shares[batch] = 1
+        return dict(zip(batches[batch], charts, strict=True))
+
+    if len(batches) == 1:
+        written = write_batch(0)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                for done in as_completed(
+                    [pool.submit(write_batch, n) for n in range(len(batches))]
+                ):
+                    written |= done.result()
+            finally:
+                is_over.set()
+    return [written[number] for number in range(len(specs))]

@@ -58,11 +58,9 @@ def as_heard(
 ) -> np.ndarray:
     """With each bar's rows and size drawn towards what the rhythm part hears for this very chart.
 
-    It knows nothing of a level or of chords that were asked for, so such bars stay as planned.
+    It knows nothing of a level or of chords that were asked for, so those stay as planned.
     """
-    song, grid = spec.song, spec.song.grid
-    is_free = np.isnan(spec.given_plan[:, [STARS, RATE]]).all(1)
-    is_free &= np.isnan(spec.styles.shares[:, CHORDS - LN])
+    song, grid, is_free = spec.song, spec.song.grid, spec.has_free_level
     if song.heard is None or not is_free.any():
         return plan
     chance, bar = row_chances(scores, song.playable), grid.bar_of_beat.repeat(TICKS_PER_BEAT)
@@ -72,7 +70,9 @@ def as_heard(
     heard, share = np.c_[rows * 1000 / np.diff(grid.bar_edges), size], np.array(sampling.plan_share)
     mixed = plan.copy()
     mixed[:, [RATE, SIZE]] = plan[:, [RATE, SIZE]] ** share * heard ** (1 - share)
-    mixed[:, SIZE] = (mixed[:, SIZE] * sampling.fuller).clip(1)
+    has_free_chords = np.isnan(spec.styles.shares[:, CHORDS - LN])
+    fuller = (mixed[:, SIZE] * sampling.fuller).clip(1)
+    mixed[:, SIZE] = np.where(has_free_chords, fuller, plan[:, SIZE])
     return np.where(is_free[:, None], mixed, plan)
 
 

@@ -13,20 +13,23 @@ import numpy as np
 from lanesmith.charting.draft import Draft
 from lanesmith.charting.goals import Goal, within
 from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
-from lanesmith.representation.plan import STARS
+from lanesmith.representation.plan import RATE, SIZE, STARS
 from lanesmith_osu.notes import Notes
-from lanesmith_osu.stars import STRAIN_SECTION_MS, local_stars
+from lanesmith_osu.stars import STRAIN_SECTION_MS, local_stars, rating_of
 
 MOST_ROUNDS = 14
 _WHOLE_ROUNDS, _FAR = 3, 0.15  # in the first rounds, a miss this wide rewrites all of a goal
 _PEAK_BARS = 8
+_STARS_BY_NOTES = 0.2, 0.58  # a line through first drafts, against their planned notes a second
+_UNSURE = 0.06  # how far off that line they usually are
 _VERSIONS, _MOST_BARS_IN_VERSIONS = (1, 0.5, 0.15), 12  # each takes this share of the push
-_LEAST_PEAK_PUSH = 0.05
+_LEAST_PEAK_PUSH = 0.08
 # Past the second, stars would come from notes that the song lacks. A near miss may go on at peaks.
-_LEAST_PUSH, _HONEST_PUSH, _NEAR = -1.5, 0.7, 0.06
+_LEAST_PUSH, _HONEST_PUSH, _NEAR = -1.5, 0.7, 0.1
 # Any song can carry this many stars, however unsure of its rows the networks are.
 _BARE_STARS, _MOST_PUSH_WHEN_BARE = 1.5, 5
-_LATE_SLACK, _MENDABLE = 1.5, 0.02
+_PATIENCE, _PROGRESS = 3, 0.8  # a wide miss is given up after so many rounds that leave this much
+_LATE_SLACK, _MENDABLE = 1.15, 0.02
 _STYLE_TOLERANCE, _STARS_A_SHARE = 0.04, 6  # a miss in style counts as this many in stars
 
 
@@ -39,17 +42,32 @@ def _widened(bars: np.ndarray) -> np.ndarray:
     return np.convolve(bars, [1, 1, 1])[1:-1] > 0
 
 
+def _shared(miss: float, heights: np.ndarray) -> np.ndarray:
+    """For each bar, from its share of the goal. Easing the calm ones too would only empty them."""
+    return miss * heights.clip(max=1) ** (2 * (miss < 0))
+
+
 class StarSearch:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.goals, grid = draft, draft.spec.goals, draft.grid
-        self.rounds, self.push = 0, np.zeros(grid.bars)
+        self.rounds, self._stalled, self.push = 0, 0, np.zeros(grid.bars)
         first, end = np.floor(grid.bar_edges[[0, -1]] / STRAIN_SECTION_MS)
         self._times = (np.arange(first, end + 1) + 0.5) * STRAIN_SECTION_MS
         self._bar, self._local = grid.bar_at(self._times), np.zeros(len(self._times))
         self._covered = [goal.covers(self._times) for goal in self.goals]
         self._style_miss, self._is_restyling = 0.0, False
         self._force = np.ones(len(self.goals))
-        self._bars, self._tried = np.ones(grid.bars, bool), self.push
+        self._bars, self._tried = np.ones(grid.bars, bool), self._head_start()
+
+    def _head_start(self) -> np.ndarray:
+        """The first push. A plan's notes foretell a wide miss, which would cost a whole round."""
+        spec, plan = self.draft.spec, self.draft.styled_plan(self.push)
+        if not (spec.is_new and spec.has_free_level.all() and len(self.goals) == 1):
+            return self.push
+        (goal,), stars = self.goals, np.polyval(_STARS_BY_NOTES, plan[:, RATE] * plan[:, SIZE])
+        miss = np.log(goal.stars / rating_of(stars[self._bar]))
+        miss -= miss.clip(-_UNSURE, _UNSURE)
+        return self.push + _shared(min(miss, _HONEST_PUSH), stars / goal.stars)
 
     def _local_stars(self, notes: Notes) -> np.ndarray:
         times, stars = local_stars(notes)
@@ -109,6 +127,8 @@ class StarSearch:
             return []
         # A few bars take as many passes as several versions of them do.
         is_small = self.rounds and self._bars.sum() <= _MOST_BARS_IN_VERSIONS
+        if self.rounds == 1 and len(_runs(self._bars)) > len(_VERSIONS):
+            is_small = False  # its passages give choice enough, for a first try
         step = self._tried - self.push
         shares = _VERSIONS if is_small else (1,)
         return [self.draft.masked(self._bars, self.push + share * step) for share in shares]
@@ -125,15 +145,16 @@ class StarSearch:
         is_whole = self._is_restyling or (is_early and abs(miss) > _FAR)
         if bars.sum() > _PEAK_BARS and not is_whole:
             bars = self._peaks(bars, goal, shortfall > 0, most)
-            miss += np.sign(miss) * (abs(miss) / 2 + _LEAST_PEAK_PUSH)
+            # Raising a rating at a few bars takes more than lowering it at all that are over.
+            miss += miss * (1.5 if miss > 0 else 0.5) + np.sign(miss) * _LEAST_PEAK_PUSH
         elif not is_early and (_widened(self._bars) & bars).any():
             return  # joined to another goal's bars, it could not be kept or dropped by itself
-        if miss < 0:  # easing the calm bars too would only empty them
-            miss = miss * (self._heights() / goal.stars).clip(max=1) ** 2
+        miss = _shared(miss, self._heights() / goal.stars)
         if goal.stars - shortfall < _BARE_STARS:
             most = _MOST_PUSH_WHEN_BARE
         tried = (self.push + self._force[number] * miss).clip(_LEAST_PUSH, self.push.clip(most))
-        if is_early or (tried != self.push)[bars].any():
+        is_hopeless = self._stalled >= _PATIENCE and shortfall > 0 and most == _HONEST_PUSH
+        if is_early or ((tried != self.push)[bars].any() and not is_hopeless):
             self._bars |= bars
             self._tried[bars] = tried[bars]
 
@@ -160,6 +181,8 @@ class StarSearch:
         if self.rounds:
             # Push harder where even all of the passages fell short, and softer after overshooting.
             self._force *= np.where(after * before > 0, 1.4, 0.7) ** (after != before)
+        is_closer = self._error(self._local) < _PROGRESS * np.square(before).sum()
+        self._stalled = 0 if is_closer else self._stalled + 1
         self.rounds += 1
 
     def _take(self, filled: MaskedChart) -> np.ndarray:

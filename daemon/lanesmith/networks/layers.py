@@ -58,7 +58,8 @@ class Block(nn.Module):
         return F.pad(8 * self.offset_bias, ends, value=-1e4).unfold(1, keys, 1).flip(1)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor, before: int) -> Tensor:
-        bias = self._bias(query.shape[2], before, key.shape[2])[None].to(query.dtype)
+        # As plain numbers, so that a traced graph works the bias out only once.
+        bias = self._bias(int(query.shape[2]), before, int(key.shape[2]))[None].to(query.dtype)
         return F.scaled_dot_product_attention(query, key, value, bias.contiguous())
 
     def forward(self, x: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from lanesmith.checks.limits import FASTEST_JACK_MS, MOST_PRESSES
+from lanesmith.networks.tracing import traced
 from lanesmith.noter.accents import (
     ACCENTS,
     NEIGHBOURS,
@@ -19,11 +21,11 @@ from lanesmith.noter.accents import (
     accent_tokens,
     accent_windows,
 )
-from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
+from lanesmith.noter.masked_chart import MOST_PUSH, NOTES, MaskedChart
 from lanesmith.noter.pacing import Pacing, sizes_due
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.sampling import Sampling
-from lanesmith.noter.steering import Draws, Steering
+from lanesmith.noter.steering import Control, Draws, Steering
 from lanesmith.representation.plan import LN
 from lanesmith.representation.style_axes import JACK_MS, STEERED_AXES
 from lanesmith_osu.grid import TICKS_PER_BEAT
@@ -34,9 +36,28 @@ _GAPS_MS = 50, 2000
 _NEXT_TO = slice((NEIGHBOURS < 0).sum() - 1, (NEIGHBOURS < 0).sum() + 1)
 # Two chords that fill more than the lanes must share one. Shares of jacks, and the logits against.
 _FORCED_JACK = (0.03, 0.2), (9, 0)
-_SAME_SIZE = _SIZE[:, None] == _SIZE
-# For each two accents: whether they have one size, and whether they also agree on having holds.
-_ALIKE = np.stack([_SAME_SIZE, _SAME_SIZE & ((_HOLDS[:, None] > 0) == (_HOLDS > 0))])
+
+
+class _Tables(NamedTuple):
+    """Each has a row for each accent."""
+
+    counts: Tensor  # its notes and holds
+    counted: Tensor  # by steered axis
+    possible: Tensor
+    alike: Tensor  # for each other accent: has its size; also agrees on holds; differs in that
+
+
+@cache
+@torch.inference_mode(False)
+def _tables(device: torch.device) -> _Tables:
+    same_size, same_kind = _SIZE[:, None] == _SIZE, _HAS_HOLDS[:, None] == _HAS_HOLDS
+    tables = (
+        ACCENTS,
+        np.c_[_SIZE > 1, _SIZE > 2, _HOLDS],
+        np.c_[_SIZE > 0, _SIZE > 0, _SIZE],
+        np.stack([same_size, same_size & same_kind, same_size & ~same_kind]),
+    )
+    return _Tables(*(torch.from_numpy(table.astype(np.float32)).to(device) for table in tables))
 
 
 class _Rows(NamedTuple):
@@ -95,7 +116,7 @@ def _leanings(
 
 
 def _pace(chart: MaskedChart, bar: np.ndarray, sampling: Sampling) -> np.ndarray:
-    notes = sampling.note_pace * _SIZE.clip(max=chart.inputs.keys // 2 + 1)
+    notes = sampling.note_pace * _SIZE.clip(max=chart.inputs.keys // 2)
     holds = np.broadcast_to(sampling.hold_pace * _HAS_HOLDS, (len(bar), len(ACCENTS)))
     return np.stack([np.outer(~chart.has_set_chords[bar], notes), holds], 1, dtype=np.float32)
 
@@ -105,10 +126,34 @@ def _tempered(
 ) -> Tensor:
     """Three draws in one: the size, whether to hold, and how many. The last is left as it is."""
     own = logits.log_softmax(1)
-    size, kind = (own.exp() @ alike).clamp(min=1e-30).log().unbind()
-    rival = (own.exp() @ (alike[0] - alike[1])).clamp(min=1e-30).log()
+    size, kind, rival = (own.exp() @ alike).clamp(min=1e-30).log().unbind()
     whether = F.logsigmoid((kind - rival + leanings[:, 1]) / sampling.hold_temperature)
     return (size + leanings[:, 0]) / temperature + whether + own - kind
+
+
+@traced
+def _decide(
+    model: AccentModel,
+    part: _Rows,
+    state: Tensor,
+    control: Control,
+    pacing: Pacing,
+    sampling: Sampling,
+) -> Tensor:
+    tables, near = _tables(state.device), part.windows.near
+    leanings = part.leanings - part.pace * pacing.ahead(near)[..., None]
+    logits = model(part.windows, state) + part.preference
+    logits = _tempered(logits, leanings, part.temperature, tables.alike, sampling)
+    size = tables.counts[:, NOTES]
+    theirs = size.clamp(min=1)[state[near]]
+    room = part.keys - (part.too_close * theirs[:, None]).sum(2).amax(1, keepdim=True)
+    forced = (size + theirs[:, _NEXT_TO, None] - part.keys[:, None]).clamp(min=0)
+    logits = logits - 1e3 * (size - room).clamp(min=0)
+    logits = logits - (part.jack_cost[..., None] * forced).sum(1)
+    chosen = control.choose(logits, part.draws, tables.counted, tables.possible)
+    state[part.draws.own] = chosen
+    pacing.record(part.draws.own, tables.counts[chosen] - part.due)
+    return chosen
 
 
 def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
@@ -151,23 +196,9 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
         )
     tokens = [accent_tokens(chart.counts[tick]) for chart, tick in zip(charts, ticks, strict=True)]
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
-    size, holds = torch.from_numpy(ACCENTS).to(device).T
-    counted = torch.stack([size > 1, size > 2, holds], 1)
-    possible = torch.stack([size > 0, size > 0, size], 1)
-    at_least_one, alike = size.clamp(min=1), torch.from_numpy(_ALIKE).float().to(device)
-    pacing, counts = Pacing(passes.state, 2), torch.stack([size, holds], 1)
+    pacing = Pacing.of(passes.state, 2)
     for part in passes:
-        logits = model(part.windows, passes.state) + part.preference
-        leanings = part.leanings - part.pace * pacing.ahead(part.windows.near)[..., None]
-        logits = _tempered(logits, leanings, part.temperature, alike, sampling)
-        theirs = at_least_one[passes.state[part.windows.near]]
-        room = part.keys - (part.too_close * theirs[:, None]).sum(2).amax(1, keepdim=True)
-        forced = (size + theirs[:, _NEXT_TO, None] - part.keys[:, None]).clamp(min=0)
-        logits = logits - 1e3 * (size - room).clamp(min=0)
-        logits = logits - (part.jack_cost[..., None] * forced).sum(1)
-        chosen = steering.choose(logits, part.draws, counted, possible)
-        passes.state[part.draws.own] = chosen
-        pacing.record(part.draws.own, counts[chosen] - part.due)
+        _decide(model, part, passes.state, steering.control, pacing, sampling=sampling)
     steering.remember()
     for chart, tick, filled in zip(charts, ticks, passes.tokens(), strict=True):
         chart.counts[tick] = ACCENTS[filled]

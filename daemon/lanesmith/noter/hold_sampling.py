@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from torch import Tensor
 
+from lanesmith.networks.tracing import traced
 from lanesmith.noter.holds import (
     LENGTHS,
     STEERED,
@@ -19,7 +22,7 @@ from lanesmith.noter.holds import (
 from lanesmith.noter.masked_chart import MaskedChart
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.sampling import Sampling
-from lanesmith.noter.steering import Draws, Steering, draw
+from lanesmith.noter.steering import Control, Draws, Steering, draw
 from lanesmith.representation.rows import TAP
 
 _STEERING_GAIN = 2.5  # a chart may have few holds to meet its shares with
@@ -29,6 +32,25 @@ class _Notes(NamedTuple):
     windows: NoteWindows
     draws: Draws
     preference: Any  # notes, LENGTHS
+
+
+@traced
+def _decide(
+    model: HoldModel,
+    part: _Notes,
+    state: Tensor,
+    control: Control,
+    is_steered: bool,
+    sampling: Sampling,
+) -> Tensor:
+    logits = (model(part.windows, state) + part.preference) / sampling.release_temperature
+    if is_steered:
+        is_hold = (model.lengths > TAP)[:, None]
+        chosen = control.choose(logits, part.draws, part.windows.length[..., STEERED], is_hold)
+    else:
+        chosen = draw(logits, part.draws.luck)
+    state[part.draws.own] = (model.lengths.long() + 1)[chosen]
+    return chosen
 
 
 def sample_holds(model: HoldModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
@@ -61,14 +83,9 @@ def sample_holds(model: HoldModel, charts: Sequence[MaskedChart], sampling: Samp
         )
     tokens = [hold_tokens(chart.cells[place]) for chart, place in zip(charts, places, strict=True)]
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
-    choices, is_hold = model.lengths.long() + 1, (model.lengths > TAP)[:, None]
+    decide = partial(_decide, is_steered=not steering.is_idle, sampling=sampling)
     for part in passes:
-        logits = model(part.windows, passes.state) + part.preference
-        if steering.is_idle:
-            chosen = draw(logits, part.draws.luck)
-        else:
-            chosen = steering.choose(logits, part.draws, part.windows.length[..., STEERED], is_hold)
-        passes.state[part.draws.own] = choices[chosen]
+        decide(model, part, passes.state, steering.control)
     steering.remember()
     for chart, place, filled in zip(charts, places, passes.tokens(), strict=True):
         chart.cells[place] = filled - 1

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from lanesmith.checks.limits import FASTEST_JACK_MS
+from lanesmith.networks.tracing import traced
 from lanesmith.noter.lanes import BEFORE, LaneModel, RowWindows, lane_tokens, patterns, row_windows
 from lanesmith.noter.masked_chart import NOTES, MaskedChart
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.sampling import Sampling
-from lanesmith.noter.steering import Draws, Steering, draw
+from lanesmith.noter.steering import Control, Draws, Steering, draw
 from lanesmith.representation.rows import EMPTY
 from lanesmith.representation.style_axes import JACK_MS, is_bracket
 
@@ -34,6 +37,22 @@ class _Rows(NamedTuple):
     chart: Any  # rows, charts: which one it is in
 
 
+class _Use(NamedTuple):
+    """New notes, as a share of those that a lane will end up with."""
+
+    so_far: Tensor  # charts by lanes
+    step: Tensor  # charts by 1: one note
+
+
+@cache
+@torch.inference_mode(False)
+def _tables(keys: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Each pattern's lanes, and which two patterns make a bracket."""
+    lanes = patterns(keys) > 0
+    brackets = is_bracket(lanes[:, None], lanes)
+    return torch.from_numpy(lanes).float().to(device), torch.from_numpy(brackets).to(device)
+
+
 def _preference(chart: MaskedChart, tick: np.ndarray, choices: np.ndarray) -> np.ndarray:
     """Rows by patterns: logits that rule out what doesn't fit, and draw towards `centre`."""
     kept = chart.cells[tick] != EMPTY
@@ -46,6 +65,38 @@ def _preference(chart: MaskedChart, tick: np.ndarray, choices: np.ndarray) -> np
     centres = choices @ np.linspace(0, 1, choices.shape[1], dtype=np.float32)
     away = np.abs(centres / choices.sum(1).clip(1) - chart.bounds.centre[tick, None])
     return -1e3 * wrong - _CENTRE_PULL * np.nan_to_num(away)
+
+
+@traced
+def _decide(
+    model: LaneModel,
+    part: _Rows,
+    state: Tensor,
+    control: Control,
+    use: _Use,
+    keys: int,
+    is_steered: bool,
+    sampling: Sampling,
+) -> Tensor:
+    choices, brackets = _tables(keys, state.device)
+    logits = model(part.windows, state, part.habits, keys, sampling.melody, sampling.recall)
+    near = state[part.windows.near[:, _NEAR]]
+    uneven = (use.so_far - use.so_far.mean(1, keepdim=True)).clamp(-3 * _UNEVEN, 3 * _UNEVEN)
+    crowded = part.chart @ (sampling.balance * uneven * (1 + (uneven / _UNEVEN).square()))
+    clash = (part.clash[:, None] @ choices[near])[:, 0]
+    logits = logits + part.preference - (crowded + clash) @ choices.T
+    if is_steered:
+        beside = near[:, _NEXT_TO]
+        jacks = (choices[beside] * part.jackable[..., None]).sum(1) @ choices.T
+        bracketed = (brackets[beside] * part.jackable[..., None]).sum(1)
+        pairs = (beside > 0).sum(1)
+        possible = torch.stack([part.windows.size * pairs, pairs], 1)[:, None]
+        chosen = control.choose(logits, part.draws, torch.stack([jacks, bracketed], 2), possible)
+    else:
+        chosen = draw(logits, part.draws.luck)
+    state[part.draws.own] = chosen
+    use.so_far.add_(use.step * (part.chart.T @ choices[chosen]))
+    return chosen
 
 
 def sample_lanes(model: LaneModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
@@ -79,42 +130,15 @@ def _fill(model: LaneModel, charts: Sequence[MaskedChart], keys: int, sampling: 
                 np.tile(np.eye(len(charts))[number], (len(rows), 1)),
             )
         )
-        # Each lane's new notes so far, as a share of what a lane will end up with.
         new = known.pressed & (chart.bounds.kept[tick] == EMPTY)
         steps.append([1 / max((new.sum() + counts[rows, 0].sum()) / keys, _FEWEST_TO_BALANCE)])
         uses.append(steps[-1] * new.sum(0))
     tokens = [lane_tokens(known.pressed) for known in before]
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
-    choices, use, step = (
-        torch.tensor(np.array(x)).float().to(device) for x in (table, uses, steps)
-    )
-    brackets = torch.from_numpy(is_bracket(table[:, None] > 0, table > 0)).to(device)
+    use = _Use(*(torch.tensor(np.array(x)).float().to(device) for x in (uses, steps)))
+    decide = partial(_decide, keys=keys, is_steered=not steering.is_idle, sampling=sampling)
     for part in passes:
-        logits = model(
-            part.windows,
-            passes.state,
-            part.habits,
-            keys,
-            sampling.melody,
-            sampling.recall,
-        )
-        near = passes.state[part.windows.near[:, _NEAR]]
-        uneven = (use - use.mean(1, keepdim=True)).clamp(-3 * _UNEVEN, 3 * _UNEVEN)
-        crowded = part.chart @ (sampling.balance * uneven * (1 + (uneven / _UNEVEN).square()))
-        clash = (part.clash[:, None] @ choices[near])[:, 0]
-        logits = logits + part.preference - (crowded + clash) @ choices.T
-        if steering.is_idle:
-            chosen = draw(logits, part.draws.luck)
-        else:
-            beside = near[:, _NEXT_TO]
-            jacks = (choices[beside] * part.jackable[..., None]).sum(1) @ choices.T
-            bracketed = (brackets[beside] * part.jackable[..., None]).sum(1)
-            pairs = (beside > 0).sum(1)
-            counted = torch.stack([jacks, bracketed], 2)
-            possible = torch.stack([part.windows.size * pairs, pairs], 1)[:, None]
-            chosen = steering.choose(logits, part.draws, counted, possible)
-        passes.state[part.draws.own] = chosen
-        use += step * (part.chart.T @ choices[chosen])
+        decide(model, part, passes.state, steering.control, use)
     steering.remember()
     for chart, known, filled in zip(charts, before, passes.tokens(), strict=True):
         chart.press(known.tick, table[filled] > 0)

@@ -6,6 +6,8 @@ does. Here each choice is told how far its neighbours are ahead of what was due.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -19,17 +21,20 @@ _FURTHEST_AHEAD = 4  # so that a style, or a push towards the stars, can overrul
 _MOST_MADE_UP = 1.25  # how far a passage's chords may make up for its rows, as a factor
 
 
-class Pacing:
-    def __init__(self, state: Tensor, quantities: int) -> None:
+class Pacing(NamedTuple):
+    surplus: Tensor  # tokens by quantities
+
+    @classmethod
+    def of(cls, state: Tensor, quantities: int) -> Pacing:
         """Tokens that were there before count as on time."""
-        self._surplus = torch.zeros(len(state), quantities, device=state.device)
+        return cls(torch.zeros(len(state), quantities, device=state.device))
 
     def ahead(self, near: Tensor) -> Tensor:
         """Tokens by quantities. `near` has the numbers of each one's neighbours."""
-        return self._surplus[near].sum(1).clamp(-_FURTHEST_AHEAD, _FURTHEST_AHEAD)
+        return self.surplus[near].sum(1).clamp(-_FURTHEST_AHEAD, _FURTHEST_AHEAD)
 
     def record(self, own: Tensor, surplus: Tensor) -> None:
-        self._surplus[own] = surplus
+        self.surplus[own] = surplus
 
 
 def row_chances(scores: np.ndarray, playable: np.ndarray) -> np.ndarray:
@@ -56,7 +61,11 @@ def rows_due(chart: MaskedChart) -> np.ndarray:
 
 def sizes_due(chart: MaskedChart, tick: np.ndarray) -> np.ndarray:
     """For the rows at `tick`: the accents that are heard, around their passage's planned size."""
-    grid, bar, heard = chart.inputs.grid, chart.inputs.bar_of(tick), heard_sizes(chart.inputs.scores[tick])
+    grid, bar, heard = (
+        chart.inputs.grid,
+        chart.inputs.bar_of(tick),
+        heard_sizes(chart.inputs.scores[tick]),
+    )
 
     def in_passage(by_bar: np.ndarray) -> np.ndarray:
         return np.convolve(by_bar, [0.5, 1, 0.5])[1:-1][bar]

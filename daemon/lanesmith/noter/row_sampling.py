@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from torch import Tensor
 
+from lanesmith.networks.tracing import traced
 from lanesmith.noter.inputs import ROW
 from lanesmith.noter.masked_chart import MaskedChart
 from lanesmith.noter.pacing import Pacing, rows_due
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.rows import SLOTS, BeatWindows, RowModel, beat_tokens, beat_windows, slots_of
 from lanesmith.noter.sampling import Sampling
-from lanesmith.noter.steering import Draws, Steering
+from lanesmith.noter.steering import Control, Draws, Steering
 from lanesmith.representation.style_axes import is_delay
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
@@ -56,6 +58,24 @@ def _leanings(chart: MaskedChart, beats: np.ndarray, sampling: Sampling) -> np.n
     return push + sampling.row_bias + sampling.row_hearing * heard
 
 
+@traced
+def _decide(
+    model: RowModel,
+    part: _Beats,
+    state: Tensor,
+    control: Control,
+    pacing: Pacing,
+    sampling: Sampling,
+) -> Tensor:
+    rows = model.figures.sum(1, keepdim=True)
+    logits = (model(part.windows, state) + part.preference) / sampling.row_temperature
+    logits = logits - part.pace * pacing.ahead(part.windows.near) * rows.T
+    figure = control.choose(logits, part.draws, part.delays[..., None], rows, adds=True)
+    state[part.draws.own] = model.figure_tokens()[figure] & part.free | part.forced
+    pacing.record(part.draws.own, rows[figure] - part.due)
+    return figure
+
+
 def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampling) -> None:
     """Sets `has_row`."""
     for chart in charts:
@@ -95,14 +115,9 @@ def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampli
             )
         )
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
-    codes, rows = model.figure_tokens(), model.figures.sum(1, keepdim=True)
-    pacing = Pacing(passes.state, 1)
+    pacing = Pacing.of(passes.state, 1)
     for part in passes:
-        logits = (model(part.windows, passes.state) + part.preference) / sampling.row_temperature
-        logits -= part.pace * pacing.ahead(part.windows.near) * rows.T
-        figure = steering.choose(logits, part.draws, part.delays[..., None], rows, adds=True)
-        passes.state[part.draws.own] = codes[figure] & part.free | part.forced
-        pacing.record(part.draws.own, rows[figure] - part.due)
+        _decide(model, part, passes.state, steering.control, pacing, sampling=sampling)
     steering.remember()
     for chart, chosen in zip(charts, passes.tokens(), strict=True):
         chart.has_row.reshape(-1, TICKS_PER_BEAT)[:, SLOTS] = slots_of(chosen)

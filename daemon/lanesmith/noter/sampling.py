@@ -39,9 +39,13 @@ class Sampling:
     row_pace: float = 1.7
     note_pace: float = 0.5
     hold_pace: float = 0.08
-    plan_share: tuple[float, float] = 0.3, 0.5  # of a bar's rows, and of its size; the rest is heard
+    plan_share: tuple[float, float] = (
+        0.3,
+        0.5,
+    )  # of a bar's rows, and of its size; the rest is heard
     fuller: float = 1.06  # a factor on the planned size, which the first draft's stars need
 
+    release_temperature: float = 1
     melody: float = 15  # a factor on the tune's learned pull: following the melody
     recall: float = 2.9  # logits for copying from another phrase: motifs
     balance: float = 2  # logits against a lane that is used twice as much as the rest

@@ -40,8 +40,39 @@ class Draws(NamedTuple):
     limit: Any  # by axis: a fixed tilt, where none or all are asked for
 
 
-class Steering:
+class Control(NamedTuple):
     """A controller for each zone and axis. The plan gets most of the way; this closes the rest."""
+
+    bias: Tensor  # zones by axes
+    surplus: Tensor  # zones by axes
+    tokens: Tensor  # zones by 1: how many are masked
+    zones: Tensor  # zones by 1: their numbers
+    gain: Tensor
+
+    def choose(
+        self, logits: Tensor, draws: Draws, counted: Tensor, possible: Tensor, adds: bool = False
+    ) -> Tensor:
+        """`counted` is tokens by choices by axes: what each choice adds, out of `possible`.
+
+        With `adds`, a share is raised only by more that count, and not by fewer that don't.
+        """
+        excess, strongest = counted - draws.due[:, None] * possible, _STRONGEST * self.gain
+        tilt = -self.surplus / (_LEEWAY_SHARE * self.tokens + _LEEWAY_TOKENS / self.gain)
+        total = (self.bias + tilt).clamp(-strongest, strongest)[draws.group]
+        total = total * draws.is_steered + draws.limit
+        choice = draw(logits + ((counted if adds else excess) * total[:, None]).sum(2), draws.luck)
+        taken = excess.take_along_dim(choice[:, None, None], 1)[:, 0] * draws.is_steered
+        # A product, since indexed adding on a GPU differs from run to run.
+        members = (draws.group == self.zones).float()
+        self.surplus.add_(members @ taken)
+        self.bias.add_(
+            _MEMORY * self.gain * tilt * members.sum(1, keepdim=True) / (self.tokens + 1)
+        )
+        return choice
+
+
+class Steering:
+    """Sets up the `control` of one fill of several charts, and keeps what it learns."""
 
     def __init__(
         self,
@@ -51,50 +82,28 @@ class Steering:
         gain: float = 1,
     ) -> None:
         """`gain` makes it firmer, for logits that are sharper than a network's own."""
-        self._gain, self._strongest = gain, _STRONGEST * gain
+        self._strongest = _STRONGEST * gain
         self._charts, self._axes = charts, [STEERED_AXES.index(axis) for axis in axes]
         self._starts = np.cumsum([0, *(len(chart.bias) for chart in charts)])
-        bias = np.concatenate([chart.bias[:, self._axes] for chart in charts])
-        self._bias = torch.from_numpy(bias).float().to(device)
-        self._surplus = torch.zeros_like(self._bias)
-        self._groups = torch.arange(len(bias), device=device)[:, None]
-        self._tokens = torch.zeros(len(bias), 1, device=device)
+        bias = np.concatenate([chart.bias[:, self._axes] for chart in charts], dtype=np.float32)
+        zones = np.arange(len(bias))[:, None]
+        fields = bias, 0 * bias, np.zeros_like(zones, np.float32), zones, np.array(gain, np.float32)
+        self.control = Control(*(torch.from_numpy(field).to(device) for field in fields))
         self.is_idle = all(np.isnan(chart.asked[:, self._axes]).all() for chart in charts)
 
     def draws(
         self, chart: int, tokens: np.ndarray, bar: np.ndarray, rng: np.random.Generator
     ) -> Draws:
         """For the masked `tokens` of one of the charts, which lie in these bars."""
-        shares = self._charts[chart]
+        shares, masked = self._charts[chart], self.control.tokens
         asked, group = shares.asked[bar][:, self._axes], shares.zone[bar] + self._starts[chart]
-        self._tokens[:, 0] += self._tokens.new_tensor(np.bincount(group, None, len(self._bias)))
+        masked[:, 0] += masked.new_tensor(np.bincount(group, None, len(masked)))
         limit = 2 * self._strongest * ((asked == 1) * 1.0 - (asked == 0))
         due = np.nan_to_num(shares.due[bar][:, self._axes])
         return Draws(tokens + 1, rng.random(len(bar)), group, due, (asked > 0) & (asked < 1), limit)
 
-    def choose(
-        self, logits: Tensor, draws: Draws, counted: Tensor, possible: Tensor, adds: bool = False
-    ) -> Tensor:
-        """`counted` is tokens by choices by axes: what each choice adds, out of `possible`.
-
-        With `adds`, a share is raised only by more that count, and not by fewer that don't.
-        """
-        excess = counted - draws.due[:, None] * possible
-        tilt = -self._surplus / (_LEEWAY_SHARE * self._tokens + _LEEWAY_TOKENS / self._gain)
-        total = (self._bias + tilt).clamp(-self._strongest, self._strongest)[draws.group]
-        total = total * draws.is_steered + draws.limit
-        choice = draw(logits + ((counted if adds else excess) * total[:, None]).sum(2), draws.luck)
-        taken = excess.take_along_dim(choice[:, None, None], 1)[:, 0] * draws.is_steered
-        # A product, since indexed adding on a GPU differs from run to run.
-        members = (draws.group == self._groups).float()
-        self._surplus += (members[..., None] * taken).sum(1)
-        self._bias += (
-            _MEMORY * self._gain * tilt * members.sum(1, keepdim=True) / (self._tokens + 1)
-        )
-        return choice
-
     def remember(self) -> None:
-        bias = self._bias.clamp(-self._strongest, self._strongest).cpu().numpy()
+        bias = self.control.bias.clamp(-self._strongest, self._strongest).cpu().numpy()
         for chart, start in zip(self._charts, self._starts, strict=False):
             chart.bias[:, self._axes] = bias[start : start + len(chart.bias)]
 
