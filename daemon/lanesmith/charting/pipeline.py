@@ -52,7 +52,7 @@ def _write(
 
 
 def _batches(specs: Sequence[ChartSpec], threads: int) -> list[list[int]]:
-    """Shared out evenly by stars, and never by the machine, so that a seed's charts stay the same."""
+    """Even in stars. The machine's cores have no say, so that a seed's charts stay the same."""
     at_once = max(1, _BEATS_AT_ONCE // threads // specs[0].song.grid.beats)
     batches: list[list[int]] = [[] for _ in range(max(threads, math.ceil(len(specs) / at_once)))]
     for number in sorted(range(len(specs)), key=lambda number: -specs[number].stars):

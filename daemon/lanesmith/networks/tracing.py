@@ -52,7 +52,8 @@ def _trace(step: Step, model: nn.Module, example: tuple, constants: dict[str, An
 def traced(step: Step) -> Step:
     """For `step(model, *tensors, **constants)`, where tensors may be in named tuples.
 
-    The step must not branch on a tensor, or take its `len`: the graph would keep what it first saw.
+    The step must not branch on a tensor, take its `len` or assign to an index of it: the graph
+    would keep the sizes that it first saw.
     """
     graphs: WeakKeyDictionary[nn.Module, dict[Hashable, nn.Module]] = WeakKeyDictionary()
 

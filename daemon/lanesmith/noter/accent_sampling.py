@@ -151,7 +151,7 @@ def _decide(
     logits = logits - 1e3 * (size - room).clamp(min=0)
     logits = logits - (part.jack_cost[..., None] * forced).sum(1)
     chosen = control.choose(logits, part.draws, tables.counted, tables.possible)
-    state[part.draws.own] = chosen
+    state.index_copy_(0, part.draws.own, chosen)
     pacing.record(part.draws.own, tables.counts[chosen] - part.due)
     return chosen
 

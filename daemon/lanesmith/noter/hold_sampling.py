@@ -49,7 +49,7 @@ def _decide(
         chosen = control.choose(logits, part.draws, part.windows.length[..., STEERED], is_hold)
     else:
         chosen = draw(logits, part.draws.luck)
-    state[part.draws.own] = (model.lengths.long() + 1)[chosen]
+    state.index_copy_(0, part.draws.own, (model.lengths.long() + 1)[chosen])
     return chosen
 
 

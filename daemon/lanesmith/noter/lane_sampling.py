@@ -94,7 +94,7 @@ def _decide(
         chosen = control.choose(logits, part.draws, torch.stack([jacks, bracketed], 2), possible)
     else:
         chosen = draw(logits, part.draws.luck)
-    state[part.draws.own] = chosen
+    state.index_copy_(0, part.draws.own, chosen)
     use.so_far.add_(use.step * (part.chart.T @ choices[chosen]))
     return chosen
 

@@ -34,7 +34,7 @@ class Pacing(NamedTuple):
         return self.surplus[near].sum(1).clamp(-_FURTHEST_AHEAD, _FURTHEST_AHEAD)
 
     def record(self, own: Tensor, surplus: Tensor) -> None:
-        self.surplus[own] = surplus
+        self.surplus.index_copy_(0, own, surplus)
 
 
 def row_chances(scores: np.ndarray, playable: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def _decide(
     logits = (model(part.windows, state) + part.preference) / sampling.row_temperature
     logits = logits - part.pace * pacing.ahead(part.windows.near) * rows.T
     figure = control.choose(logits, part.draws, part.delays[..., None], rows, adds=True)
-    state[part.draws.own] = model.figure_tokens()[figure] & part.free | part.forced
+    state.index_copy_(0, part.draws.own, model.figure_tokens()[figure] & part.free | part.forced)
     pacing.record(part.draws.own, rows[figure] - part.due)
     return figure
 
