@@ -18,9 +18,19 @@ CONDA_PARTS = (
     *("bzip2", "libexpat", "libffi", "liblzma", "libzlib"),
 )
 _NOTICE = re.compile(r"(LICEN[CS]E|COPYING|NOTICE)(?!.*\.(rtf|docx|pyc?)$)", re.IGNORECASE)
+# PyAV's wheel has no notices for these. notices/bundled-libraries.txt accounts for each.
+IN_PYAV = {
+    *("avcodec", "avdevice", "avfilter", "avformat", "avutil", "swresample", "swscale"),
+    *("libSvtAv1Enc", "libdav1d", "libopus", "libvmaf", "libvpl", "libvpx", "libx264", "libx265"),
+    *("libfreetype", "libfribidi", "libharfbuzz", "libunibreak", "libiconv", "libz"),
+    *("libsharpyuv", "libwebp", "libwebpmux", "libgcc_s_seh", "libstdc++", "libwinpthread"),
+}
 
 
 def licence_notices(tools: Tools, packages: Path) -> str:
+    held = {file.name.partition("-")[0] for file in packages.glob("av.libs/*.dll")}
+    if new := held - IN_PYAV:
+        raise SetupError(f"PyAV now holds {', '.join(sorted(new))}: add to {RECIPE / 'notices'}")
     nsis = tools.conda_folder() / "NSIS/COPYING"
     parts = [
         *((file.stem, [file]) for file in sorted((RECIPE / "notices").iterdir())),

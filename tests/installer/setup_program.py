@@ -142,7 +142,13 @@ def test_setup_takes_over_the_scripts_install_while_it_runs():
 
 def test_it_holds_the_notices_of_its_parts():
     notices = (FOLDER / "Licences.txt").read_text("utf-8")
-    for words in ("\ntorch 2", "\npython 3", "\nvc14_runtime", "GNU GENERAL PUBLIC LICENSE"):
+    for part in ("torch 2", "python 3", "vc14_runtime", "Intel-oneMKL"):
+        assert f"\n{part}" in notices
+    # bundled-libraries.txt counts on other packages for these texts.
+    for words in (
+        *("Version 2, June 1991", "Version 2.1, February 1999", "GCC RUNTIME LIBRARY EXCEPTION"),
+        *("VideoLAN and dav1d authors", "= freetype-", "= harfbuzz-", "= libwebp-"),
+    ):
         assert words in notices
 
 
