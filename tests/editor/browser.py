@@ -1,6 +1,7 @@
 """Drives the editor in headless Chromium. The tests, the benchmark and the screenshot use it."""
 
 import json
+import os
 import shutil
 from contextlib import contextmanager
 
@@ -10,7 +11,10 @@ from lanesmith.editor import editor_url
 from lanesmith_osu.beatmap import Beatmap
 from tests.helpers import SONG
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+EDGE = os.path.expandvars(r"%ProgramFiles(x86)%\Microsoft\Edge\Application\msedge.exe")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which(EDGE)
+# The debugging address of a Chromium that runs already. Under Wine, it is Linux's.
+RUNNING_CHROMIUM = os.environ.get("LANESMITH_TEST_CHROMIUM")
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -47,7 +51,10 @@ def notes_in(path):
 def launch():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        if RUNNING_CHROMIUM:
+            browser = playwright.chromium.connect_over_cdp(RUNNING_CHROMIUM)
+        else:
+            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
         yield browser
         browser.close()
 

@@ -2,14 +2,14 @@ import pytest
 
 from lanesmith_protocol.address import Address
 from lanesmith_protocol.client import Client
-from tests.editor.browser import CHROMIUM, Editor, launch
+from tests.editor.browser import CHROMIUM, RUNNING_CHROMIUM, Editor, launch
 from tests.helpers import HUMAN_CHART, make_mapset, running_daemon
 
 
 # Not for the whole session: Playwright keeps an event loop running, which other tests would meet.
 @pytest.fixture(scope="module")
 def browser():
-    if not CHROMIUM:
+    if not (CHROMIUM or RUNNING_CHROMIUM):
         pytest.skip("needs Chromium on PATH")
     with launch() as launched:
         yield launched
@@ -25,6 +25,7 @@ def served(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(root))
         patch.setenv("XDG_DOWNLOAD_DIR", str(root / "Downloads"))
+        patch.setenv("WIN_PD_OVERRIDE_DOWNLOADS", str(root / "Downloads"))
         with running_daemon(root / "home", root / "Songs") as running:
             patch.undo()
             yield running

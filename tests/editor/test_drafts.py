@@ -139,7 +139,7 @@ def test_a_draft_keeps_its_own_timing_through_a_restart(editor, home, songs, hum
     assert notes_in(copy)[:2] == [note, second]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="would write to the real Downloads folder")
+@pytest.mark.skipif(sys.platform == "darwin", reason="would write to the real Downloads folder")
 def test_an_export_has_the_drafts_own_timing(editor, served, tmp_path):
     chart = make_mapset(tmp_path / "set", title="Retimed") / HUMAN_CHART
     add_note(editor.open(served, chart), 0, 0)

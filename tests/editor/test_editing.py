@@ -107,7 +107,7 @@ def test_two_tabs_share_their_edits(editor, context, served, chart):
     assert other.draft() == [first, second, *notes_in(chart)]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="would write to the real Downloads folder")
+@pytest.mark.skipif(sys.platform == "darwin", reason="would write to the real Downloads folder")
 def test_the_export_holds_unsaved_notes(editor, served, chart):
     note = add_note(editor.open(served, chart), 0, 0)
     editor.button("Export .osz").click()
