@@ -20,6 +20,8 @@ from lanesmith.noter.rhythm import RhythmModel
 from lanesmith.planner.music import Music, describe_music, no_music, survey
 from lanesmith_osu.grid import TICKS_PER_BEAT, BeatGrid
 
+_MOST_BEATS_SHARED = 2500  # beyond this, a second pass at once takes too much memory
+
 
 @dataclass(frozen=True, eq=False)
 class Song:
@@ -107,8 +109,8 @@ def understand(
         sounding = helper.submit(_sounding, samples, spectrum, times, grid)
         heard = hear(model, frames, times, grid)
         # MPS can't be used from two threads, and CUDA would gain nothing.
-        is_on_cpu = model.device.type == "cpu"
-        bars = survey(model, heard, spectrum, times, grid, helper if is_on_cpu else None)
+        shares = model.device.type == "cpu" and grid.beats <= _MOST_BEATS_SHARED
+        bars = survey(model, heard, spectrum, times, grid, helper if shares else None)
     (audible, playable, pitch), sounds = sounding.result(), beat_sounds(spectrum, times)
     return Song(
         grid,

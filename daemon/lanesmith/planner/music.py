@@ -87,14 +87,14 @@ def survey(
 
     easier = (helper.map if helper else map)(scored, REFERENCE_STARS[:-1])
     hardest = scored(REFERENCE_STARS[-1])
-    short, long = sample_at(spectrum, times[::3]).transpose(1, 0, 2)
-    jumps = np.abs(np.diff(short, axis=0, prepend=short[:1]))
-    peaks = np.abs(np.diff(long, axis=1, prepend=long[:, :1]))
+    short, long = (sample_at(spectrum[:, window], times[::3]) for window in range(2))
+    jumps = by_bar(np.abs(np.diff(short, axis=0, prepend=short[:1])), _REGISTERS)
+    peaks = by_bar(np.abs(np.diff(long, axis=1, prepend=long[:, :1])), _REGISTERS)
     return Survey(
         hardest.row.numpy(),
         np.hstack([_sketch(each, grid) for each in (*easier, hardest)]),
         (by_bar(short, _TIMBRE_BANDS) - 150) / 40,
-        np.c_[by_bar(jumps, _REGISTERS), by_bar(peaks, _REGISTERS)] / 5 - 2.5,
+        np.c_[jumps, peaks] / 5 - 2.5,
     )
 
 
