@@ -21,7 +21,6 @@ _CLEAR_SALIENCE = 0.25  # on average at beats that we trust; a clear beat has ab
 _FEWEST_BEATS = 8
 _SILENT_LEVEL = 95  # the loudest band, 50 dB under the song's loud passages
 _CHUNK, _CONTEXT = 6000, 400  # frames; chunks bound the memory that a marathon takes
-_THREADS = 2
 _NEIGHBOURHOOD = 201  # frames
 
 
@@ -76,20 +75,18 @@ def _model() -> BeatModel:
 
 
 def hear_pulse(spectrogram: np.ndarray) -> Pulse:
-    steps, model = len(spectrogram) // FRAMES_PER_STEP, _model()
-    spectrogram = spectrogram[: steps * FRAMES_PER_STEP]
+    spectrogram = spectrogram[: len(spectrogram) // FRAMES_PER_STEP * FRAMES_PER_STEP]
+    model = _model()
 
     @torch.inference_mode()
-    def hear_chunk(start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
-        first = max(start - _CONTEXT, 0)
+    def hear_chunk(start: int) -> tuple[np.ndarray, np.ndarray]:
+        first, end = max(start - _CONTEXT, 0), start + _CHUNK
         chunk = torch.tensor(spectrogram[first : end + _CONTEXT])
         level, own = chunk[:, 0].float(), slice(start - first, end - first)
         rise = level.diff(dim=0, prepend=level[:1]).relu().mean(1)
         return model(chunk[None])[0, own].numpy(), rise[own].numpy()
 
-    chunks = _THREADS * -(-len(spectrogram) // (_THREADS * _CHUNK))  # as many for each thread
-    edges = np.linspace(0, steps, chunks + 1).astype(int) * FRAMES_PER_STEP
-    with one_thread(), ThreadPoolExecutor(_THREADS) as pool:
-        logits, rises = zip(*pool.map(hear_chunk, edges[:-1], edges[1:]), strict=True)
+    with one_thread(), ThreadPoolExecutor(2) as pool:
+        logits, rises = zip(*pool.map(hear_chunk, range(0, len(spectrogram), _CHUNK)), strict=True)
     audible = spectrogram[:, 0].max(1) > _SILENT_LEVEL
     return Pulse.of(np.concatenate(logits), np.concatenate(rises), audible)
