@@ -16,6 +16,10 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
+# torch 2.16 has these only here, and no longer in `torch.jit`.
+from torch.jit._freeze import freeze
+from torch.jit._trace import trace
+
 Step = TypeVar("Step", bound=Callable[..., Tensor])
 _tracing = threading.Lock()
 
@@ -46,7 +50,7 @@ def _trace(step: Step, model: nn.Module, example: tuple, constants: dict[str, An
     with torch.inference_mode(False), torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of its age, and of each constant that it records
         copies = [leaf.clone() for leaf in _leaves(example)]  # the step may change its arguments
-        return torch.jit.freeze(torch.jit.trace(flat.eval(), copies, check_trace=False))
+        return freeze(trace(flat.eval(), copies, check_trace=False))
 
 
 def traced(step: Step) -> Step:
