@@ -6,12 +6,12 @@ import http.client
 import json
 import re
 import socket
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
-from urllib.parse import urlsplit
 
 from lanesmith_osu.errors import InputError
 
@@ -131,24 +131,30 @@ def _ungarbled(address: str, body: bytes) -> Game | None:
     return None
 
 
-def _first_message(address: str) -> bytes | str:
-    from websockets.exceptions import WebSocketException
-    from websockets.sync.client import connect
+def _first_message(address: str) -> bytes:
+    """Empty if none comes. gosumemory doesn't answer a goodbye, so this just hangs up.
 
-    url = urlsplit(f"ws://{address}/ws")
-    # With a socket of our own, no proxy is asked.
-    with (
-        suppress(OSError, WebSocketException),
-        socket.create_connection((url.hostname, url.port or 80), TIMEOUT_S) as link,
-        connect(
-            url.geturl(),
-            sock=link,
-            open_timeout=TIMEOUT_S,
-            close_timeout=0,  # gosumemory doesn't answer a goodbye
-            max_size=MAX_REPLY_BYTES,
-        ) as websocket,
-    ):
-        return websocket.recv(TIMEOUT_S)
+    The library's own client would close the socket under its reading thread, which Windows forbids.
+    """
+    from websockets.client import ClientProtocol
+    from websockets.exceptions import WebSocketException
+    from websockets.frames import DATA_OPCODES, Frame
+    from websockets.uri import parse_uri
+
+    message, deadline = b"", time.monotonic() + TIMEOUT_S
+    with suppress(OSError, ValueError, WebSocketException):
+        url = parse_uri(f"ws://{address}/ws")
+        websocket = ClientProtocol(url, max_size=MAX_REPLY_BYTES)
+        websocket.send_request(websocket.connect())
+        with socket.create_connection((url.host, url.port), TIMEOUT_S) as link:
+            link.sendall(b"".join(websocket.data_to_send()))
+            while time.monotonic() < deadline and (data := link.recv(2**16)):
+                websocket.receive_data(data)
+                for event in websocket.events_received():
+                    if isinstance(event, Frame) and event.opcode in DATA_OPCODES:
+                        message += event.data
+                        if event.fin:
+                            return message
     return b""
 
 
