@@ -67,7 +67,7 @@ def as_heard(
     rows = np.bincount(bar, chance) + 1e-3
     size = (np.bincount(bar, chance * heard_sizes(scores)) + 1e-3) / rows
     size *= np.average(plan[:, SIZE], weights=rows) / np.average(size, weights=rows)
-    heard, share = np.c_[rows * 1000 / np.diff(grid.bar_edges), size], np.array(sampling.plan_share)
+    heard, share = np.c_[rows * 1000 / np.diff(grid.bar_edges), size], sampling.plan_share
     mixed = plan.copy()
     mixed[:, [RATE, SIZE]] = plan[:, [RATE, SIZE]] ** share * heard ** (1 - share)
     has_free_chords = np.isnan(spec.styles.shares[:, CHORDS - LN])

@@ -21,18 +21,16 @@ from lanesmith.noter.accents import (
     accent_tokens,
     accent_windows,
 )
-from lanesmith.noter.masked_chart import MOST_PUSH, NOTES, MaskedChart
+from lanesmith.noter.masked_chart import HOLDS, MOST_PUSH, NOTES, MaskedChart
 from lanesmith.noter.pacing import Pacing, sizes_due
 from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.sampling import Sampling
 from lanesmith.noter.steering import Control, Draws, Steering
-from lanesmith.representation.plan import LN
 from lanesmith.representation.style_axes import JACK_MS, STEERED_AXES
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
 _SIZE, _HOLDS = ACCENTS.T
 _HAS_HOLDS = np.sign(_HOLDS - 0.5)
-_GAPS_MS = 50, 2000
 _NEXT_TO = slice((NEIGHBOURS < 0).sum() - 1, (NEIGHBOURS < 0).sum() + 1)
 # Two chords that fill more than the lanes must share one. Shares of jacks, and the logits against.
 _FORCED_JACK = (0.03, 0.2), (9, 0)
@@ -65,8 +63,8 @@ class _Rows(NamedTuple):
     draws: Draws
     preference: Any  # rows, ACCENTS
     leanings: Any  # rows, 2, ACCENTS
-    due: Any  # rows, 2: its notes and holds
-    pace: Any  # rows, 2, ACCENTS: what comes off `leanings`, for each that its passage is ahead
+    due: Any  # rows: its notes
+    pace: Any  # rows, ACCENTS: logits against each size, for each note that its passage is ahead
     too_close: Any  # rows, 2, NEIGHBOURS: earlier and later rows that it can't share a lane with
     jack_cost: Any  # rows, 2: logits for each jack that it would force, before and after it
     keys: Any  # rows, 1
@@ -94,7 +92,7 @@ def _preference(
 
 
 def _leanings(
-    chart: MaskedChart, tick: np.ndarray, heard: np.ndarray, gap_ms: np.ndarray, sampling: Sampling
+    chart: MaskedChart, tick: np.ndarray, heard: np.ndarray, sampling: Sampling
 ) -> np.ndarray:
     """Rows by 2 by ACCENTS: logits for its size, and for having holds or not."""
     beat, part = np.divmod(tick, TICKS_PER_BEAT)
@@ -105,8 +103,6 @@ def _leanings(
     chord = sampling.chord_hearing * (chord - sampling.chord_centring * usual[place])
     company = np.convolve(hold, [0.25, 0.25, 0, 0.25, 0.25])[2:-2]
     hold = sampling.hold_hearing * (hold + sampling.hold_company * company)
-    gap = np.log(gap_ms.clip(*_GAPS_MS))
-    hold += sampling.hold_gap * (gap - gap.mean())
     push = chart.by_level(sampling.chord_push) * chart.push.clip(max=MOST_PUSH)
     push = (push * ~chart.has_set_chords)[chart.inputs.bar_of(tick)]
     # A stronger sound gets a wider chord, up to half of the lanes.
@@ -115,20 +111,12 @@ def _leanings(
     return np.stack([size, np.outer(hold, _HAS_HOLDS)], 1)
 
 
-def _pace(chart: MaskedChart, bar: np.ndarray, sampling: Sampling) -> np.ndarray:
-    notes = sampling.note_pace * _SIZE.clip(max=chart.inputs.keys // 2)
-    holds = np.broadcast_to(sampling.hold_pace * _HAS_HOLDS, (len(bar), len(ACCENTS)))
-    return np.stack([np.outer(~chart.has_set_chords[bar], notes), holds], 1, dtype=np.float32)
-
-
-def _tempered(
-    logits: Tensor, leanings: Tensor, temperature: Tensor, alike: Tensor, sampling: Sampling
-) -> Tensor:
+def _tempered(logits: Tensor, rows: _Rows, alike: Tensor, sampling: Sampling) -> Tensor:
     """Three draws in one: the size, whether to hold, and how many. The last is left as it is."""
     own = logits.log_softmax(1)
     size, kind, rival = (own.exp() @ alike).clamp(min=1e-30).log().unbind()
-    whether = F.logsigmoid((kind - rival + leanings[:, 1]) / sampling.hold_temperature)
-    return (size + leanings[:, 0]) / temperature + whether + own - kind
+    whether = F.logsigmoid((kind - rival + rows.leanings[:, 1]) / sampling.hold_temperature)
+    return (size + rows.leanings[:, 0]) / rows.temperature + whether + own - kind
 
 
 @traced
@@ -141,10 +129,10 @@ def _decide(
     sampling: Sampling,
 ) -> Tensor:
     tables, near = _tables(state.device), part.windows.near
-    leanings = part.leanings - part.pace * pacing.ahead(near)[..., None]
     logits = model(part.windows, state) + part.preference
-    logits = _tempered(logits, leanings, part.temperature, tables.alike, sampling)
+    logits = _tempered(logits, part, tables.alike, sampling) - part.pace * pacing.ahead(near)
     size = tables.counts[:, NOTES]
+    logits = logits + sampling.joint_holds * (tables.counts[:, HOLDS] > 1)
     theirs = size.clamp(min=1)[state[near]]
     room = part.keys - (part.too_close * theirs[:, None]).sum(2).amax(1, keepdim=True)
     forced = (size + theirs[:, _NEXT_TO, None] - part.keys[:, None]).clamp(min=0)
@@ -152,7 +140,7 @@ def _decide(
     logits = logits - (part.jack_cost[..., None] * forced).sum(1)
     chosen = control.choose(logits, part.draws, tables.counted, tables.possible)
     state.index_copy_(0, part.draws.own, chosen)
-    pacing.record(part.draws.own, tables.counts[chosen] - part.due)
+    pacing.record(part.draws.own, size[chosen] - part.due)
     return chosen
 
 
@@ -177,15 +165,16 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
         apart = np.abs(np.r_[np.inf, time][fixed.near] - time[rows, None])
         bar = chart.inputs.bar_of(tick[rows])
         jack = np.nan_to_num(chart.shares.asked[bar, STEERED_AXES.index("jack")], nan=1)
-        gap_ms, due = np.diff(time, append=np.inf)[rows], sizes_due(chart, tick)[rows]
+        # Chords up to half of the lanes can keep the pace, unless their share is asked for.
+        pace = np.outer(~chart.has_set_chords[bar], _SIZE.clip(max=chart.inputs.keys // 2))
         windows.append(
             _Rows(
                 fixed,
                 steering.draws(number, rows, bar, chart.rng),
                 _preference(chart, tick, rows, sampling),
-                _leanings(chart, tick[rows], fixed.logits, gap_ms, sampling),
-                np.c_[due, due * chart.plan[bar, LN]],
-                _pace(chart, bar, sampling),
+                _leanings(chart, tick[rows], fixed.logits, sampling),
+                sizes_due(chart, tick)[rows],
+                sampling.note_pace * pace,
                 (apart < FASTEST_JACK_MS)[:, None] & (np.sign(NEIGHBOURS) == [[-1], [1]]),
                 np.interp(jack, *_FORCED_JACK)[:, None] * (apart[:, _NEXT_TO] <= JACK_MS),
                 np.full((len(rows), 1), chart.inputs.keys),
@@ -196,7 +185,7 @@ def sample_accents(model: AccentModel, charts: Sequence[MaskedChart], sampling: 
         )
     tokens = [accent_tokens(chart.counts[tick]) for chart, tick in zip(charts, ticks, strict=True)]
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
-    pacing = Pacing.of(passes.state, 2)
+    pacing = Pacing.of(passes.state)
     for part in passes:
         _decide(model, part, passes.state, steering.control, pacing, sampling=sampling)
     steering.remember()

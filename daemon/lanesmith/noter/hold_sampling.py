@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,9 +40,8 @@ def _decide(
     state: Tensor,
     control: Control,
     is_steered: bool,
-    sampling: Sampling,
 ) -> Tensor:
-    logits = (model(part.windows, state) + part.preference) / sampling.release_temperature
+    logits = model(part.windows, state) + part.preference
     if is_steered:
         is_hold = (model.lengths > TAP)[:, None]
         chosen = control.choose(logits, part.draws, part.windows.length[..., STEERED], is_hold)
@@ -83,9 +81,8 @@ def sample_holds(model: HoldModel, charts: Sequence[MaskedChart], sampling: Samp
         )
     tokens = [hold_tokens(chart.cells[place]) for chart, place in zip(charts, places, strict=True)]
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
-    decide = partial(_decide, is_steered=not steering.is_idle, sampling=sampling)
     for part in passes:
-        decide(model, part, passes.state, steering.control)
+        _decide(model, part, passes.state, steering.control, is_steered=not steering.is_idle)
     steering.remember()
     for chart, place, filled in zip(charts, places, passes.tokens(), strict=True):
         chart.cells[place] = filled - 1

@@ -22,6 +22,8 @@ from lanesmith.representation.style_axes import JACK_MS, is_bracket
 
 _NEAR = slice(BEFORE - 6, BEFORE + 7)  # the rows that can be close enough for a jack to matter
 _NEXT_TO = slice(5, 8, 2)  # of those, the two on either side
+_LAST_FOUR = slice(2, 6)
+_TIRING_MS = 520  # for those four; slower rows tire less
 _FEWEST_TO_BALANCE = 25  # notes a lane
 _UNEVEN = 0.07  # past this share, the push back grows steeply
 _CENTRE_PULL = 5.0  # logits against a pattern a whole keyboard away from where it should lie
@@ -34,6 +36,7 @@ class _Rows(NamedTuple):
     preference: Any  # rows, patterns
     clash: Any  # rows, near rows: logits against sharing a lane with each
     jackable: Any  # rows, 2: whether that would be a jack, with the row before and after
+    fatigue: Any  # rows, 1
     chart: Any  # rows, charts: which one it is in
 
 
@@ -46,11 +49,11 @@ class _Use(NamedTuple):
 
 @cache
 @torch.inference_mode(False)
-def _tables(keys: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Each pattern's lanes, and which two patterns make a bracket."""
-    lanes = patterns(keys) > 0
-    brackets = is_bracket(lanes[:, None], lanes)
-    return torch.from_numpy(lanes).float().to(device), torch.from_numpy(brackets).to(device)
+def _tables(keys: int, device: torch.device) -> list[Tensor]:
+    """Each pattern's lanes, the pairs of patterns that are brackets, and of lanes in one hand."""
+    lanes, side = patterns(keys) > 0, np.sign(2 * np.arange(keys) - (keys - 1))
+    tables = lanes, is_bracket(lanes[:, None], lanes), side[:, None] == side
+    return [torch.from_numpy(table).float().to(device) for table in tables]
 
 
 def _preference(chart: MaskedChart, tick: np.ndarray, choices: np.ndarray) -> np.ndarray:
@@ -78,13 +81,16 @@ def _decide(
     is_steered: bool,
     sampling: Sampling,
 ) -> Tensor:
-    choices, brackets = _tables(keys, state.device)
+    choices, brackets, same_hand = _tables(keys, state.device)
     logits = model(part.windows, state, part.habits, keys, sampling.melody, sampling.recall)
     near = state[part.windows.near[:, _NEAR]]
     uneven = (use.so_far - use.so_far.mean(1, keepdim=True)).clamp(-3 * _UNEVEN, 3 * _UNEVEN)
     crowded = part.chart @ (sampling.balance * uneven * (1 + (uneven / _UNEVEN).square()))
     clash = (part.clash[:, None] @ choices[near])[:, 0]
-    logits = logits + part.preference - (crowded + clash) @ choices.T
+    # A lane is tired after two turns of a jack, or of a trill within its hand.
+    fourth, third, second, last = choices[near[:, _LAST_FOUR]].unbind(1)
+    tired = part.fatigue * second * fourth * ((last * third) @ same_hand)
+    logits = logits + part.preference - (crowded + clash + tired) @ choices.T
     if is_steered:
         beside = near[:, _NEXT_TO]
         jacks = (choices[beside] * part.jackable[..., None]).sum(1) @ choices.T
@@ -127,6 +133,7 @@ def _fill(model: LaneModel, charts: Sequence[MaskedChart], keys: int, sampling: 
                 _preference(chart, tick[rows], table),
                 200.0 * (apart < FASTEST_JACK_MS) + sampling.breach * breaches,
                 apart[:, _NEXT_TO] <= JACK_MS,
+                sampling.fatigue * (_TIRING_MS / apart[:, [_LAST_FOUR.start]]).clip(max=1) ** 2,
                 np.tile(np.eye(len(charts))[number], (len(rows), 1)),
             )
         )

@@ -22,16 +22,16 @@ _MOST_MADE_UP = 1.25  # how far a passage's chords may make up for its rows, as 
 
 
 class Pacing(NamedTuple):
-    surplus: Tensor  # tokens by quantities
+    surplus: Tensor  # for each token: its rows or notes, less those due
 
     @classmethod
-    def of(cls, state: Tensor, quantities: int) -> Pacing:
+    def of(cls, state: Tensor) -> Pacing:
         """Tokens that were there before count as on time."""
-        return cls(torch.zeros(len(state), quantities, device=state.device))
+        return cls(torch.zeros(len(state), device=state.device))
 
     def ahead(self, near: Tensor) -> Tensor:
-        """Tokens by quantities. `near` has the numbers of each one's neighbours."""
-        return self.surplus[near].sum(1).clamp(-_FURTHEST_AHEAD, _FURTHEST_AHEAD)
+        """Tokens by 1. `near` has the numbers of each one's neighbours."""
+        return self.surplus[near].sum(1, keepdim=True).clamp(-_FURTHEST_AHEAD, _FURTHEST_AHEAD)
 
     def record(self, own: Tensor, surplus: Tensor) -> None:
         self.surplus.index_copy_(0, own, surplus)

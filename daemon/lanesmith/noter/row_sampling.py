@@ -28,7 +28,7 @@ class _Beats(NamedTuple):
     draws: Draws
     preference: Any  # beats, figures
     delays: Any  # beats, figures
-    due: Any  # beats, 1: its rows
+    due: Any  # beats: its rows
     pace: Any  # beats, 1: logits against a row, for each that its passage is ahead
     free: Any  # beats: the slots that may be filled, as bits
     forced: Any  # beats: a token with the rows that it has anyway
@@ -72,7 +72,7 @@ def _decide(
     logits = logits - part.pace * pacing.ahead(part.windows.near) * rows.T
     figure = control.choose(logits, part.draws, part.delays[..., None], rows, adds=True)
     state.index_copy_(0, part.draws.own, model.figure_tokens()[figure] & part.free | part.forced)
-    pacing.record(part.draws.own, rows[figure] - part.due)
+    pacing.record(part.draws.own, rows[figure, 0] - part.due)
     return figure
 
 
@@ -108,14 +108,14 @@ def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampli
                 steering.draws(number, beats, bar, chart.rng),
                 _leanings(chart, beats, sampling) @ figures.T - breaches - _OUT_OF_BOUNDS * wrong,
                 is_delay(gap_ms, grid.timing.beat_length_at(start)[:, None]) @ gaps,
-                rows_due(chart)[beats, None],
+                rows_due(chart)[beats],
                 sampling.row_pace * ~chart.has_set_chords[bar, None],
                 allowed,
                 forced,
             )
         )
     passes = Passes(windows, tokens, orders, device, sampling.pointers)
-    pacing = Pacing.of(passes.state, 1)
+    pacing = Pacing.of(passes.state)
     for part in passes:
         _decide(model, part, passes.state, steering.control, pacing, sampling=sampling)
     steering.remember()

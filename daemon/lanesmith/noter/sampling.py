@@ -32,23 +32,19 @@ class Sampling:
     hold_temperature: float = 0.4  # of whether a row has holds: holds kept
     hold_hearing: float = 2.1
     hold_company: float = 0.55  # of the four nearest rows' mean score, added: lone holds
+    joint_holds: float = 1  # logits for starting several at once: the holds' AUC
 
-    hold_gap: float = 1.5  # logits for a hold, where e times as long a gap follows: hold agreement
 
-    # Logits against a row, a note and a hold, for each one that its passage is ahead: shape.
+    # Logits against a row and a note, for each one that its passage is ahead: shape.
     row_pace: float = 1.7
-    note_pace: float = 0.5
-    hold_pace: float = 0.08
-    plan_share: tuple[float, float] = (
-        0.3,
-        0.5,
-    )  # of a bar's rows, and of its size; the rest is heard
-    fuller: float = 1.06  # a factor on the planned size, which the first draft's stars need
+    note_pace: float = 1.4
+    plan_share: float = 0.4  # of a bar's rows and size; the rhythm part has the rest: shape
+    fuller: float = 1.06  # a factor on the planned size: the first draft's stars
 
-    release_temperature: float = 1
     melody: float = 15  # a factor on the tune's learned pull: following the melody
     recall: float = 2.9  # logits for copying from another phrase: motifs
-    balance: float = 2  # logits against a lane that is used twice as much as the rest
+    balance: float = 1  # logits against a lane that is used twice as much as the rest
+    fatigue: float = 1.2  # logits against going on with a jack or a one-hand trill: trills
     breach: float = 0.5  # logits against each breach of a guideline
 
     # Logits for each further row or note, when a bar should be e times as hard.
@@ -59,5 +55,5 @@ class Sampling:
     # Tokens that are decided in order. Longer stretches keep an idea better, and take longer.
     beat_stride: int = 40
     accent_stride: int = 128
-    lane_stride: int = 80
+    lane_stride: int = 128
     hold_stride: int = 32
