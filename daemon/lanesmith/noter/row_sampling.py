@@ -54,7 +54,7 @@ def _leanings(chart: MaskedChart, beats: np.ndarray, sampling: Sampling) -> np.n
     own = inputs.scores[ticks, ROW].clip(-12, 8)
     # A row that not even a hard chart would have is filler.
     in_hard_chart = -np.logaddexp(0, -np.maximum(own, chart.hard_rows[ticks]))
-    heard = own + chart.by_level(sampling.hard_chart_veto) * in_hard_chart
+    heard = own + sampling.hard_chart_veto * in_hard_chart
     return push + sampling.row_bias + sampling.row_hearing * heard
 
 

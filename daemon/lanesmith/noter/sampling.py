@@ -22,22 +22,22 @@ class Sampling:
     # "Hearing" adds the rhythm part's own logit to a choice's. It buys agreement with the mapper.
     row_temperature: float = 0.7
     row_hearing: float = 2
-    row_bias: float = 1.2  # onset F1 against filler
-    hard_chart_veto: tuple[float, float] = 2.5, 0.3  # filler, and stops played through
+    row_bias: float = 1.1  # onset F1 against filler
+    hard_chart_veto: float = 1.1  # filler, and stops played through
     follow: float = 4  # logits for each spread that a tick stands out on the layer to follow
 
     size_temperature: tuple[float, float] = 0.5, 0.8  # in 4K, and from 7K: chords kept
     chord_hearing: float = 1.4
-    chord_centring: float = 0.45  # of its place's usual score, taken off: the rhythm's AUC
+    chord_centring: float = 0.55  # of its place's usual score, taken off: the rhythm's AUC
     hold_temperature: float = 0.4  # of whether a row has holds: holds kept
     hold_hearing: float = 2.1
-    hold_company: float = 0.55  # of the four nearest rows' mean score, added: lone holds
-    joint_holds: float = 1  # logits for starting several at once: the holds' AUC
+    hold_company: float = 0.35  # of the four nearest rows' mean score, added: lone holds
+    joint_holds: float = 0.6  # logits for starting several at once: the holds' AUC
 
 
     # Logits against a row and a note, for each one that its passage is ahead: shape.
     row_pace: float = 1.7
-    note_pace: float = 1.4
+    note_pace: float = 1.1
     plan_share: float = 0.4  # of a bar's rows and size; the rhythm part has the rest: shape
     fuller: float = 1.06  # a factor on the planned size: the first draft's stars
 
