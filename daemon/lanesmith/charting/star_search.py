@@ -13,14 +13,14 @@ import numpy as np
 from lanesmith.charting.draft import Draft
 from lanesmith.charting.goals import Goal, within
 from lanesmith.noter.masked_chart import MOST_PUSH, MaskedChart
-from lanesmith.representation.plan import RATE, SIZE, STARS
+from lanesmith.representation.plan import RATE, SIZE
 from lanesmith_osu.notes import Notes
 from lanesmith_osu.stars import STRAIN_SECTION_MS, local_stars, rating_of
 
 MOST_ROUNDS = 14
 _WHOLE_ROUNDS, _FAR = 3, 0.15  # in the first rounds, a miss this wide rewrites all of a goal
 _PEAK_BARS = 8
-_STARS_BY_NOTES = 0.2, 0.58  # a line through first drafts, against their planned notes a second
+_STARS_BY_NOTES = 0.2, 0.5  # a line through first drafts, against their planned notes a second
 _UNSURE = 0.06  # how far off that line they usually are
 _VERSIONS, _MOST_BARS_IN_VERSIONS = (1, 0.5, 0.15), 12  # each takes this share of the push
 _LEAST_PEAK_PUSH = 0.08
@@ -57,14 +57,16 @@ class StarSearch:
         self._covered = [goal.covers(self._times) for goal in self.goals]
         self._style_miss, self._is_restyling = 0.0, False
         self._force = np.ones(len(self.goals))
+        plan = draft.styled_plan(self.push)
+        self._foretold = np.polyval(_STARS_BY_NOTES, plan[:, RATE] * plan[:, SIZE])
         self._bars, self._tried = np.ones(grid.bars, bool), self._head_start()
 
     def _head_start(self) -> np.ndarray:
         """The first push. A plan's notes foretell a wide miss, which would cost a whole round."""
-        spec, plan = self.draft.spec, self.draft.styled_plan(self.push)
+        spec, stars = self.draft.spec, self._foretold
         if not (spec.is_new and spec.has_free_level.all() and len(self.goals) == 1):
             return self.push
-        (goal,), stars = self.goals, np.polyval(_STARS_BY_NOTES, plan[:, RATE] * plan[:, SIZE])
+        (goal,) = self.goals
         miss = np.log(goal.stars / rating_of(stars[self._bar]))
         miss -= miss.clip(-_UNSURE, _UNSURE)
         return self.push + _shared(min(miss, _HONEST_PUSH), stars / goal.stars)
@@ -103,7 +105,7 @@ class StarSearch:
     def _peaks(self, bars: np.ndarray, goal: Goal, is_short: bool, most: float) -> np.ndarray:
         height = self._heights()
         if is_short:  # where the music can carry more, and has not been pushed to its limit
-            height = (height + self.draft.plan[:, STARS]) * (self.push < most)
+            height = (height + 2 * self._foretold) * (self.push < most)
         ranked = np.argsort(-height * bars * self.draft.spec.rng.lognormal(0, 0.03, len(bars)))
         count = min(_PEAK_BARS, bars.sum() // 4) if is_short else (height[bars] > goal.stars).sum()
         peaks = ranked[: max(2, count)]

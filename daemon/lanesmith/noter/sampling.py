@@ -34,7 +34,6 @@ class Sampling:
     hold_company: float = 0.35  # of the four nearest rows' mean score, added: lone holds
     joint_holds: float = 0.6  # logits for starting several at once: the holds' AUC
 
-
     # Logits against a row and a note, for each one that its passage is ahead: shape.
     row_pace: float = 1.7
     note_pace: float = 1.1
@@ -48,7 +47,7 @@ class Sampling:
     breach: float = 0.5  # logits against each breach of a guideline
 
     # Logits for each further row or note, when a bar should be e times as hard.
-    row_push: tuple[float, float] = 8, 17
+    row_push: tuple[float, float] = 6, 15
     chord_push: tuple[float, float] = 4, 2
     row_push_alone: float = 3  # a factor on it, where the share of chords is asked for
 
