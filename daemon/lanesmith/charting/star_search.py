@@ -28,7 +28,7 @@ _LEAST_PEAK_PUSH = 0.08
 _LEAST_PUSH, _HONEST_PUSH, _NEAR = -1.5, 0.7, 0.1
 # Any song can carry this many stars, however unsure of its rows the networks are.
 _BARE_STARS, _MOST_PUSH_WHEN_BARE = 1.5, 5
-_PATIENCE, _PROGRESS = 3, 0.8  # a wide miss is given up after so many rounds that leave this much
+_PATIENCE, _PROGRESS = 3, 0.8  # rounds that leave this much of the error; twice that when near
 _LATE_SLACK, _MENDABLE = 1.15, 0.02
 _STYLE_TOLERANCE, _STARS_A_SHARE = 0.04, 6  # a miss in style counts as this many in stars
 
@@ -155,7 +155,7 @@ class StarSearch:
         if goal.stars - shortfall < _BARE_STARS:
             most = _MOST_PUSH_WHEN_BARE
         tried = (self.push + self._force[number] * miss).clip(_LEAST_PUSH, self.push.clip(most))
-        is_hopeless = self._stalled >= _PATIENCE and shortfall > 0 and most == _HONEST_PUSH
+        is_hopeless = shortfall > 0 and self._stalled >= _PATIENCE * (1 + (most > _HONEST_PUSH))
         if is_early or ((tried != self.push)[bars].any() and not is_hopeless):
             self._bars |= bars
             self._tried[bars] = tried[bars]

@@ -16,10 +16,11 @@ from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.rows import SLOTS, BeatWindows, RowModel, beat_tokens, beat_windows, slots_of
 from lanesmith.noter.sampling import Sampling
 from lanesmith.noter.steering import Control, Draws, Steering
-from lanesmith.representation.style_axes import is_delay
+from lanesmith.representation.style_axes import STEERED_AXES, is_delay
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
 _OUT_OF_BOUNDS = 500.0  # logits against each row that a figure may not have, or lacks
+_DELAY = STEERED_AXES.index("delay")
 _GAPS = np.arange(TICKS_PER_BEAT + 1)
 
 
@@ -102,6 +103,8 @@ def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampli
         wrong = (~slots_of(allowed | forced) * 1.0 - slots_of(forced)) @ figures.T
         gap_ms = grid.length[beats, None] * _GAPS / TICKS_PER_BEAT
         breaches = sampling.breach * chart.penalties.gap(start, gap_ms) @ gaps
+        # What is heard says little about the rows of a stream, or of broken chords.
+        is_paced = ~chart.has_set_chords & ~(chart.shares.asked[:, _DELAY] > 0)
         windows.append(
             _Beats(
                 beat_windows(chart.inputs, orders[-1], beats),
@@ -109,7 +112,7 @@ def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampli
                 _leanings(chart, beats, sampling) @ figures.T - breaches - _OUT_OF_BOUNDS * wrong,
                 is_delay(gap_ms, grid.timing.beat_length_at(start)[:, None]) @ gaps,
                 rows_due(chart)[beats],
-                sampling.row_pace * ~chart.has_set_chords[bar, None],
+                sampling.row_pace * is_paced[bar, None],
                 allowed,
                 forced,
             )
