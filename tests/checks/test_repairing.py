@@ -36,6 +36,19 @@ def test_any_chart_comes_out_clean_with_no_new_times(notes, stars, timing):
     assert repaired(mended, timing, stars) == mended
 
 
+@pytest.mark.parametrize("stars", [EASY, NORMAL, HARD])
+def test_a_chart_that_is_mended_in_pieces_is_clean_where_they_meet(monkeypatch, stars):
+    monkeypatch.setattr("lanesmith.checks.repairing._PIECE_NOTES", 11)
+    chance = np.random.default_rng(0)
+    start = np.cumsum(chance.choice([0, 100, 100, 200], 150))
+    notes = Notes.of(
+        4, start, start + chance.choice([0, 0, 400], 150), chance.integers(4, size=150)
+    )
+    mended = repaired(notes, TIMING, stars)
+    assert describe(mended, TIMING, stars) == [] == find_problems(mended, None, stars)
+    assert set(mended.rows) <= set(notes.rows) and len(mended) > 20
+
+
 @seeded
 @given(snapped_notes(), LEVELS, st.integers(0, 4000))
 def test_fixed_notes_stay_and_only_their_own_breaches_do(notes, stars, split):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from hashlib import blake2b
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from lanesmith_osu.timing import Timing
 # An edit is judged by the notes this near to it: more than the longest trill or anchor spans.
 _NEARBY_MS = 2000
 _MOST_VERDICTS = 30_000
+_PIECE_NOTES = 1000
 # What may still happen to a note. It moves only once, so that repairs can't undo each other.
 _FIXED, _MOVED, _FREE = range(3)
 
@@ -29,13 +32,21 @@ class _Chart(NamedTuple):
     notes: Notes
     freedom: np.ndarray  # for each note
 
+    @classmethod
+    def of(cls, keys: int, table: np.ndarray) -> _Chart:
+        return cls(Notes(keys, *table[:3]), table[3])
+
+    @property
+    def table(self) -> np.ndarray:
+        """A copy of the start, end, lane and freedom."""
+        return np.stack([self.notes.start, self.notes.end, self.notes.lane, self.freedom])
+
     def allows(self, edit: Edit) -> bool:
         needed = _FREE if isinstance(edit, Move) else _MOVED
         return len(edit.which) > 0 and bool((self.freedom[edit.which] >= needed).all())
 
     def after(self, edit: Edit) -> _Chart:
-        table = np.vstack([self.notes.columns, self.freedom])
-        start, end, lane, freedom = table
+        start, end, lane, freedom = table = self.table
         if isinstance(edit, Drop):
             table = np.delete(table, edit.which, axis=1)
         elif isinstance(edit, Move):
@@ -45,7 +56,7 @@ class _Chart(NamedTuple):
             table[:, rows] = table[:, rows][:, np.lexsort((lane[rows], start[rows]))]
         else:
             end[edit.which] = start[edit.which].clip(edit.end)
-        return _Chart(Notes(self.notes.keys, *table[:3]), table[3])
+        return _Chart.of(self.notes.keys, table)
 
 
 class _Judge:
@@ -102,12 +113,22 @@ def repaired(
     is_fixed = [note in kept for note in notes.triples]
     chart = _Chart(notes, np.where(is_fixed, _FIXED, _FREE))
     judge = _Judge(timing, notes.keys, stars)
+    if len(notes) > 2 * _PIECE_NOTES:
+        # Each repair looks at all that it is given, so a marathon is first mended piece by piece.
+        edges = [*notes.start.searchsorted(notes.start[::_PIECE_NOTES]), len(notes)]
+        pieces = [_Chart(notes[a:b], chart.freedom[a:b]) for a, b in pairwise(edges)]
+        tables = [_mend_all(piece, judge.checks, judge).table for piece in pieces]
+        chart = _Chart.of(notes.keys, np.hstack(tables))
+    return _mend_all(chart, [*judge.checks, LaneUse()], judge).notes
+
+
+def _mend_all(chart: _Chart, checks: Sequence[Check], judge: _Judge) -> _Chart:
     while True:
         before = chart
-        for check in (*judge.checks, LaneUse()):
+        for check in checks:
             chart = _mend(chart, check, judge)
         if chart is before:
-            return chart.notes
+            return chart
 
 
 def _repaired_at_own_level(notes: Notes, timing: Timing, fixed: Notes | None) -> Notes:
