@@ -10,8 +10,5 @@ class CrewInThisProcess:
     def affordable(self):
         return [self]
 
-    def warm_up(self, progress, model):
-        self._handlers.warm_up(progress, model)
-
     def run(self, task, progress):
         return task(self._handlers, progress=progress)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import ctypes
 import sys
 
+_TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
 
 def give_back() -> None:
     """glibc keeps freed memory for later, where the other systems' allocators return it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    if _TRIM:
+        _TRIM(0)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from lanesmith.charting.presets import PRESETS
 from lanesmith.charting.targets import Progress
@@ -17,9 +18,11 @@ from lanesmith.service.handlers.exporting import export_osz
 from lanesmith.service.handlers.finding import find_chart
 from lanesmith.service.handlers.generating import Filling, Generating
 from lanesmith.service.handlers.reading import Reading
+from lanesmith.service.handlers.rehearsal import rehearse
 from lanesmith.service.handlers.rewriting import Rewriting
 from lanesmith.service.handlers.translating import Translating
 from lanesmith.service.history.file_store import FileStore
+from lanesmith.settings import load_settings
 from lanesmith_protocol import charts, home, making, songs
 from lanesmith_protocol.errors import OutOfMemory, error_from_os
 from lanesmith_protocol.values import Request, Result
@@ -45,6 +48,7 @@ class Handlers:
     def __init__(self) -> None:
         files = self.files = FileStore()
         self._engines = Engines()
+        self._rehearsed: WeakSet[object] = WeakSet()
         self._generating = Generating(self._engines, files)
         reading = Reading(files)
         rewriting = Rewriting(self._engines, files, reading)
@@ -89,9 +93,18 @@ class Handlers:
             self.files.check()
             return self._generating.generate(request, progress, filling)
 
-    def warm_up(self, progress: Progress, model: str | None = None) -> None:
+    def load(self, progress: Progress, model: str | None = None) -> None:
         with self._typed_errors():
             self._engines.engine(model_folder(model), progress)
+
+    def warm_up(self, progress: Progress) -> None:
+        """Gets ready for a job with the saved defaults. Costs nothing a second time."""
+        with self._typed_errors():
+            engine = self._engines.engine(model := model_folder(None), progress)
+            if engine not in self._rehearsed:
+                self._rehearsed.add(engine)
+                keys = {each.keys for each in load_settings().default_difficulties()}
+                rehearse(engine, model, sorted(keys), progress)
 
     @property
     def loaded(self) -> tuple[str, str] | None:

@@ -238,8 +238,7 @@ class Daemon:
         self._crew.end_if_idle(idle_s)  # those of a fill that waits for play to end
         if self._worker.end_if_idle(idle_s):
             log.info("The models are unloaded")
-        if not self._worker.is_loaded:
-            memory.give_back()
+        memory.give_back()
 
     def _wake(self) -> None:
         """Has the models loaded, and their idle time begin anew."""
@@ -251,7 +250,7 @@ class Daemon:
     def _warm_up(self, progress: Progress) -> None:
         was_loaded = self._worker.is_loaded
         try:
-            self._worker.warm_up(progress)
+            self._worker.run(Handlers.warm_up, progress)
         except Cancelled:
             raise
         except Exception as error:  # noqa: BLE001 - a job's boundary; `status` reports it

@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from lanesmith.charting.targets import Progress
 from lanesmith.service.failures import as_protocol_error
+from lanesmith.service.handlers.dispatch import Handlers
 from lanesmith.service.handlers.filling import existing_songs, fill_set
 from lanesmith.service.handlers.needs import needs_of
 from lanesmith.service.history.file_store import FileStore
@@ -110,7 +111,7 @@ class FillRun:
             while lack := self._take(worker, is_extra):
                 try:
                     # What would fail every set ends the run.
-                    worker.warm_up(report, self._model)
+                    worker.run(partial(Handlers.load, model=self._model), report)
                     self._fill_set(worker, lack, partial(report, lack=lack))
                 except _StandBack:
                     pass

@@ -130,9 +130,6 @@ class Worker:
     def handle(self, request: Request[R], progress: Progress) -> R:
         return self.run(partial(Handlers.handle, request=request), progress)
 
-    def warm_up(self, progress: Progress, model: str | None = None) -> None:
-        self.run(partial(Handlers.warm_up, model=model), progress)
-
     def run(self, task: Callable[..., T], progress: Progress) -> T:
         """Has `task(handlers, progress=...)` called over there, so it must pickle."""
         with self._busy:
