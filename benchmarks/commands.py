@@ -26,6 +26,7 @@ from benchmarks.clients import Case
 from benchmarks.harness import family, scratch_home, song_of_length, warm_daemon
 
 CLIENTS = ("websocket", "cli", "api", "tray", "editor")
+SHORTEST_S = 0.01  # the CPU clock's step
 GROWTH_EXPONENT = math.log10(12)
 
 
@@ -69,7 +70,7 @@ def main() -> None:
                     action()
                     table[step].append(clock() - start)
             for step, (first, second) in table.items():
-                growth = second / max(first, 0.001)
+                growth = second / max(first, SHORTEST_S)
                 mark = " **too steep**" if growth > (long / short) ** GROWTH_EXPONENT else ""
                 print(f"| {name} | {step} | {first:.2f} | {second:.2f} | {growth:.0f}{mark} |")
             sys.stdout.flush()

@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -63,12 +64,14 @@ def wake(client: Client) -> None:
         time.sleep(0.02)
 
 
-def time_song(client: Client, song: Path, seed: int) -> dict[str, float]:
-    def generate(source: Path, keys: int, **more: object) -> float:
-        asked = [{"keys": keys, "stars": stars} for stars in STARS]
-        params = {"source": str(source), "difficulties": asked, "seed": seed, **more}
-        return seconds(client.call, "generate", params)
+def time_job(client: Client, source: Path, keys: int, seed: int, **more: object) -> float:
+    asked = [{"keys": keys, "stars": stars} for stars in STARS]
+    params = {"source": str(source), "difficulties": asked, "seed": seed, **more}
+    return seconds(client.call, "generate", params)
 
+
+def time_song(client: Client, song: Path, seed: int) -> dict[str, float]:
+    generate = partial(time_job, client, seed=seed)
     timed = song.with_suffix("")
     found = {"From audio without timing": generate(song, 4, out=str(timed))}
     unheard = [shutil.copytree(timed, f"{timed}-{copy}") for copy in range(3)]
@@ -106,6 +109,8 @@ def main() -> None:
             state = client.call("status")
             working, resting = megabytes(state["pid"]), megabytes_at_rest(client)
             table["Loading the models again"].append(seconds(wake, client))
+            first = shutil.copytree(songs[0].with_suffix(""), scratch / "first")
+            table["The job just after that"].append(time_job(client, first, 4, 0))
         for song in songs:
             line = "generate", song.with_suffix(""), "--stars", 3
             table["Cold start to the first chart"].append(seconds(command, *line))

@@ -1,12 +1,12 @@
 """The tray off screen, from a menu item to its notification. It has no remove or redo."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from unittest import mock
 
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.clients import RATE, SECTION_MS, VARIANTS, Case, Steps
@@ -22,6 +22,7 @@ from tests.tray.tosu_stand_in import TosuStandIn
 
 @cache
 def _application() -> QApplication:
+    os.environ["QT_LOGGING_RULES"] = "default.warning=false"  # what the off-screen platform lacks
     application = QApplication(["lanesmith", "-platform", "offscreen"])
     theme.dress(application)
     return application
@@ -29,7 +30,8 @@ def _application() -> QApplication:
 
 def until(condition: Callable[[], object]) -> None:
     while not condition():
-        QTest.qWait(10)
+        QApplication.processEvents()
+        time.sleep(0.01)
 
 
 @contextmanager
