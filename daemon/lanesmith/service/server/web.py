@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import secrets
 from collections.abc import Callable, Collection
+from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import parse_qs, unquote
@@ -73,8 +74,7 @@ class Web:
 
     def _static(self, name: str) -> Response:
         # The name is only ever compared, so no spelling of it leads out of the folder.
-        files = {path.relative_to(STATIC_DIR).as_posix(): path for path in STATIC_DIR.rglob("*")}
-        path = files.get(name)
+        path = _static_files().get(name)
         if path is None or path.suffix not in CONTENT_TYPES:
             return self._respond(HTTPStatus.NOT_FOUND, TEXT, b"There is no such page.")
         return self._respond(HTTPStatus.OK, CONTENT_TYPES[path.suffix], path.read_bytes())
@@ -110,6 +110,11 @@ class Web:
             "X-Content-Type-Options": "nosniff",
         }
         return Response(status.value, status.phrase, Headers(headers), body)
+
+
+@cache  # a page asks for dozens, and Windows is slow to list folders
+def _static_files() -> dict[str, Path]:
+    return {path.relative_to(STATIC_DIR).as_posix(): path for path in STATIC_DIR.rglob("*")}
 
 
 def _fetch(kind: str, path: Path) -> tuple[str, bytes]:
