@@ -99,7 +99,7 @@ def snapshot(folder):
 def workers_of(process, argument="lanesmith.service.workers"):
     found = []
     for child in psutil.Process(process.pid).children(recursive=True):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):  # on Windows, also while it is starting
             found += [child] if argument in child.cmdline() else []
     return found
 

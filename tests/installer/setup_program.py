@@ -4,6 +4,7 @@ It installs for the user who runs it, so only `.ci/windows` names this file to p
 run in order, each on what the one before left.
 """
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -27,7 +28,7 @@ from lanesmith_protocol.errors import DaemonUnavailable
 from lanesmith_protocol.making import Generate
 from lanesmith_protocol.values import Difficulty
 from tests.daemon.waiting import wait_until
-from tests.helpers import make_mapset, snapshot, song_bytes
+from tests.helpers import make_mapset, snapshot, song_bytes, workers_of
 
 SETUP = os.environ["LANESMITH_SETUP_EXE"]
 SCRIPT = Path(__file__).parents[2] / "installer/install.cmd"
@@ -85,7 +86,7 @@ def generated_in(folder):
 
 
 def running():
-    """The tray's and the daemon's processes, once both are up."""
+    """The processes of the tray, the daemon and its workers, once the first two are up."""
 
     def find():
         try:
@@ -94,9 +95,26 @@ def running():
             tray = int(places.daemon_file().with_name("tray.lock").read_bytes().split()[0])
         except (DaemonUnavailable, OSError, IndexError):
             return None
-        return [psutil.Process(tray), psutil.Process(daemon)]
+        return [psutil.Process(tray), psutil.Process(daemon), *workers_of(psutil.Process(daemon))]
 
     return wait_until(find, PATIENCE_S)
+
+
+def running_with_a_worker():
+    running()
+    with Client() as client:
+        client.call("warm_up")
+        wait_until(lambda: client.call("status")["loaded"], PATIENCE_S)
+    processes = running()
+    assert len(processes) > 2
+    return processes
+
+
+def console_windows():
+    user32, found, window = ctypes.windll.user32, set(), 0
+    while window := user32.FindWindowExW(0, window, "ConsoleWindowClass", None):
+        found |= {window} if user32.IsWindowVisible(window) else set()
+    return found
 
 
 def have_ended(processes):
@@ -128,7 +146,7 @@ def test_a_tray_started_from_explorer_lets_go_of_the_folder():
 
 
 def test_setup_takes_over_the_scripts_install_while_it_runs():
-    old, before = running(), what_the_user_has()
+    old, before = running_with_a_worker(), what_the_user_has()
     run(SETUP, "/S", "/NOSTART")
     assert have_ended(old) and what_the_user_has() == before
     assert {path.name for path in FOLDER.iterdir()} == {
@@ -166,12 +184,13 @@ def test_trimming_left_what_the_rarer_commands_need():
 
 
 def test_the_tray_generates():
-    folder = make_mapset(SONGS / "1 歌手 - 100% 曲")
+    folder, consoles = make_mapset(SONGS / "1 歌手 - 100% 曲"), console_windows()
     right_click(folder)
     wait_until(lambda: generated_in(folder), PATIENCE_S)
     (chart,) = generated_in(folder)
     assert (chart.keys, chart.stars) == (4, pytest.approx(2, abs=0.4))
     assert all(Path(process.exe()).is_relative_to(FOLDER) for process in running())
+    assert console_windows() <= consoles
 
 
 def test_the_daemon_generates_from_a_bare_song():
@@ -186,7 +205,7 @@ def test_the_daemon_generates_from_a_bare_song():
 
 
 def test_upgrading_over_a_running_tray():
-    old, before = running(), what_the_user_has()
+    old, before = running_with_a_worker(), what_the_user_has()
     dropped = FOLDER / "runtime/Lib/site-packages/only_in_the_old_version.py"
     dropped.touch()
     (FOLDER / "my notes.txt").write_text("mine")
@@ -198,7 +217,7 @@ def test_upgrading_over_a_running_tray():
 
 
 def test_uninstalling_from_the_list_of_apps():
-    old, before = running(), what_the_user_has()
+    old, before = running_with_a_worker(), what_the_user_has()
     subprocess.run(registry(APPS_LIST_KEY, "QuietUninstallString"), check=True)
     # The uninstaller carries on from a copy of itself.
     wait_until(lambda: list(FOLDER.iterdir()) == [FOLDER / "my notes.txt"], PATIENCE_S)

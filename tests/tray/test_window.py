@@ -310,11 +310,15 @@ def test_the_editor_opens_with_a_ticket(tray, daemon, monkeypatch, lanesmith, hu
 def test_the_first_start_asks_for_a_game_that_it_cannot_find(app, user, tmp_path):
     update_settings(port=0)
     (tmp_path / "osu!/Songs").mkdir(parents=True)
-    first = Controller()
+    first, of_earlier_tests = Controller(), set(app.topLevelWidgets())
     first.start(Order())
     try:
         (dialog,) = until(
-            lambda: [w for w in app.topLevelWidgets() if isinstance(w, SettingsDialog)]
+            lambda: [
+                widget
+                for widget in set(app.topLevelWidgets()) - of_earlier_tests
+                if isinstance(widget, SettingsDialog)
+            ]
         )
         until(dialog.save.isEnabled)
         dialog.songs.setText(str(tmp_path / "nowhere"))
