@@ -3,7 +3,7 @@
 # older systems can't load the wheels that are written in Rust.
 
 root=$work/debian
-as_root=(env DEBIAN_FRONTEND=noninteractive)
+as_root=(env --default-signal=INT DEBIAN_FRONTEND=noninteractive) # Ctrl+C, in the background too
 [ "$(id -u)" = 0 ] || as_root=(sudo --preserve-env "${as_root[@]}")
 
 set_up_wine() {
@@ -54,15 +54,22 @@ in_new_prefix() {
   export WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
   export WINEPATH="Z:$work/tests/Lib/site-packages/playwright/driver" # it has Node.js
   lend_chromium
+  mkdir "$WINEPREFIX" && wineserver --persistent
   wine wineboot --init >/dev/null 2>&1
   # NumPy needs functions that Wine's C library lacks. Windows 10 comes with this one.
   cp "$work/build/python/ucrtbase.dll" "$WINEPREFIX/drive_c/windows/system32/"
   # Wine's own C++ runtime would hide a build that lacks Microsoft's.
   WINEDLLOVERRIDES+=";ucrtbase=n,b;msvcp140,vcruntime140,vcruntime140_1=n"
   # Windows programs misread a file or a terminal of Linux as their input and output.
-  # Ending the prefix closes the pipe, even if a failed test has left a tray running.
-  set -o pipefail
-  : | (trap 'wineserver --kill || true' EXIT && wine "${@:2}") 2>&1 | cat
+  # Wine yields the processor often, and in the session of the busy compressor it would starve.
+  : | setsid --wait wine "${@:2}" > >(cat) 2>&1 &
+  local program=$! code=0 first
+  # If Wine's server crashes, its programs hang for ever.
+  wineserver --wait &
+  wait -n -p first "$program" $! || code=$?
+  [ "$first" = "$program" ] || { echo "Wine's server crashed" && code=1; }
+  sleep 1 # for `cat`, which a tray that a failed test has left running would keep open
+  return $code
 }
 
 # Wine has no browser, so the editor's tests drive Linux's against the Windows daemon.
