@@ -41,12 +41,14 @@ def main() -> None:
         editor.page.screenshot(path=PICTURE)
 
         editor.press("Escape")
-        editor.page.set_viewport_size({"width": 1200, "height": 800})
+        editor.page.set_viewport_size({"width": 1200, "height": 1500})
         editor.open(daemon, None, ".library")
         editor.page.locator("input[type=file]").set_input_files(song)
         expect(editor.page.get_by_label("BPM")).to_have_value("150")
         editor.page.get_by_label("Place in the song").fill("32000")
         editor.page.get_by_label("Place in the song").blur()
+        for name in ("Fine-tune", "Rate, OD, HP"):
+            editor.page.locator("summary", has_text=name).click()
         editor.page.locator(".single > .panel").screenshot(path=PICTURE.with_stem("editor-song"))
     print(PICTURE)
 
