@@ -97,7 +97,7 @@ def _crop(example: Example, rng: np.random.Generator) -> _Crop:
 class RhythmTask(Task):
     build = RhythmModel
     learning_rate = 1.5e-3
-    weight_decay = 0.12
+    weight_decay = 0.25
 
     def __init__(self, model: RhythmModel, corpus: Corpus, folder: Path) -> None:
         super().__init__(model, corpus, folder)
