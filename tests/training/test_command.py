@@ -46,6 +46,12 @@ def test_parts_not_trained_come_from_the_base(train, tiny, tmp_path):
     assert [part for part in PARTS if not same_weights(out, tiny, part)] == ["lanes"]
 
 
+def test_a_model_that_had_teachers_counts_their_songs_as_heard(train, tmp_path):
+    out = tmp_path / "model"
+    assert train("--only", "rhythm", "--teacher", "default", "--out", out).code == 0
+    assert check_model(out)["rhythm"].songs > check_model(SHIPPED)["rhythm"].songs
+
+
 def test_a_model_can_be_trained_anew_part_by_part(lanesmith, library, cache, tmp_path, monkeypatch):
     monkeypatch.setitem(SIZES, "small", TINY)
     monkeypatch.setattr("lanesmith.training.report.trial_songs", lambda corpus: [])
@@ -105,6 +111,8 @@ def test_a_stopped_run_is_not_dropped_for_another(train, library, cache, tmp_pat
         (["--anew", "--size", "huge"], "no such size"),
         (["--anew", "--base", "default"], "can't go with --base"),
         (["--base", "nothing"], "no such model"),
+        (["--only", "lanes", "--teacher", "default"], "needs the rhythm part"),
+        (["--teacher", "nobody"], "nobody"),
         (["--only", "lanes", "--encoder", "some/model"], "needs the rhythm part"),
     ],
 )

@@ -39,6 +39,21 @@ def test_batches_suit_every_device_and_reach_every_weight(part, library, cache, 
     assert [name for name, weight in task.named_parameters() if weight.grad is None] == []
 
 
+def test_teachers_pull_the_rhythm_part_their_way_but_not_its_held_out_loss(library, cache, tiny):
+    kind = TASKS["rhythm"][0]
+    model = load_weights(part_file(tiny, "rhythm"), kind.build)
+    task = kind(model, Corpus(library, cache, lambda *_: None), tiny)
+    batch, pulls, measured = task.batch(np.random.default_rng(0), False), [], []
+    for rows in (-20.0, 20.0):
+        teacher = copy.deepcopy(model).requires_grad_(False)
+        teacher.tick_scores.bias.fill_(rows)
+        task.teachers = torch.nn.ModuleList([teacher])
+        pulls.append(torch.autograd.grad(task.train()(batch)["row"], model.tick_scores.bias)[0][0])
+        measured.append(task.eval()(batch)["row"])
+    assert pulls[1] < min(0, pulls[0])
+    assert measured[0] == measured[1]
+
+
 @pytest.mark.parametrize("part", TASKS)
 def test_each_task_overfits_one_batch(part, library, cache, tiny):
     torch.manual_seed(0)

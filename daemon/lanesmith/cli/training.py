@@ -44,6 +44,10 @@ def train(
     learning_rate: Annotated[
         float | None, _option("Times the full rate. Default: 0.3, or 1 with --anew.", "FACTOR")
     ] = None,
+    teacher: Annotated[
+        list[str] | None,
+        _option("A model that the rhythm part also learns from. Give it for each.", "MODEL"),
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Allow replacing the model that --out holds.")
     ] = False,
@@ -74,6 +78,7 @@ def train(
         size=size or "small",
         encoder=str(absolute(encoder)) if encoder and absolute(encoder).is_dir() else encoder,
         learning_rate=learning_rate,
+        teachers=[find_model(model_choice(name) or name, models_dir) for name in teacher or ()],
         replace=replace,
     )
     if out is None:

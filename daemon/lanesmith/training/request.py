@@ -26,6 +26,7 @@ class RunRequest:
     size: str = "small"
     encoder: str | None = None  # None keeps the base's
     learning_rate: float | None = None  # a factor on each part's own
+    teachers: Sequence[Path] = ()  # models whose rhythm parts the new one also learns from
     replace: bool = False
 
     def __post_init__(self) -> None:
@@ -42,6 +43,8 @@ class RunRequest:
             raise InputError(f"--only {unknown[0]}: no such part (parts: {known})")
         if self.encoder and "rhythm" not in self.parts:
             raise InputError(f"--encoder {self.encoder}: needs the rhythm part among those trained")
+        if self.teachers and "rhythm" not in self.parts:
+            raise InputError("--teacher: needs the rhythm part among those trained")
         if self.size not in SIZES:
             raise InputError(f"--size {self.size}: no such size (sizes: {', '.join(SIZES)})")
 
@@ -68,4 +71,5 @@ class RunRequest:
             "base": "default" if self.base == SHIPPED else self.base and str(self.base),
             "size": self.size,
             "encoder": self.encoder,
+            **({"teachers": list(map(str, self.teachers))} if self.teachers else {}),
         }

@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
+from torch import nn
 
 from lanesmith.charting.engine import Engine
 from lanesmith.charting.targets import Progress
@@ -102,11 +103,18 @@ class Run:
         with self.accelerator.local_main_process_first():
             encoder = self._choose_encoder()
             self.encoder = encoder.record if encoder else None
+            self.teachers = [self._teacher(folder) for folder in request.teachers]
             self.corpus = Corpus(request.songs, request.cache, self.progress)
             self.tell("\n".join(self.corpus.summary()))
             self._check_data()
             if encoder:
                 self.corpus.encode(self.corpus.entries, encoder, self.progress)
+
+    def _teacher(self, folder: Path) -> nn.Module:
+        file = part_file(folder, "rhythm")
+        if not is_same_encoder(read_header(file).encoder, self.encoder):
+            raise InputError(f"--teacher {folder}: listens through another encoder")
+        return load_weights(file, RhythmTask.build).requires_grad_(False)
 
     def _source(self, part: str) -> Path:
         """The file that this part of the finished model comes from."""
@@ -177,6 +185,8 @@ class Run:
             corpus = corpus.with_fewer_heard(max(_FEWEST_SONGS_HEARD, int(seconds)))
         torch.manual_seed(0)
         task = kind(kind.build(**config), corpus, self._source("rhythm").parent)
+        if isinstance(task, RhythmTask):
+            task.teachers.extend(self.teachers)
         if not base:
             task.begin_anew()
             return task, config, 1
@@ -189,10 +199,12 @@ class Run:
         return task, config, FINE_TUNING_RATE
 
     def _songs_heard(self, part: str) -> set[str]:
-        """By this run and, as far as it says, by its base."""
+        """By this run and, as far as it says, by its base and its teachers."""
         heard = {entry.audio for entry in self.corpus.split(False) if entry.audio}
         if self.request.base:
             heard |= read_header(self.request.reference_file(part)).songs or set()
+        for folder in self.request.teachers if part == "rhythm" else ():
+            heard |= read_header(part_file(folder, part)).songs or set()
         return heard
 
     def _train_part(self, part: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from lanesmith.noter.audio_encoder import Heard, describe_beats
@@ -16,6 +16,7 @@ from lanesmith.noter.rhythm import (
     HOLD_LEVELS,
     LARGEST_CHORD,
     RhythmModel,
+    RhythmScores,
     rhythm_context,
 )
 from lanesmith.representation.plan import Origin, describe_chart
@@ -32,6 +33,7 @@ _BEATS, _SONGS, _SILENT_CHARTS = 48, 12, 4
 _TICKS = _BEATS * TICKS_PER_BEAT
 _USUAL_HOLD_ODDS = 0.25
 _STOP_WEIGHT = 2  # a note where the hardest chart rests is the error that players notice most
+_TEACHERS_SHARE = 0.65  # of each target; the mapper has the rest
 
 
 class _Crop(NamedTuple):
@@ -94,6 +96,12 @@ def _crop(example: Example, rng: np.random.Generator) -> _Crop:
     return _Crop(beats, ticks, no_warp(_TICKS))
 
 
+def _scored(model: Any, batch: _Batch) -> tuple[Heard, RhythmScores]:
+    sounds, charts = model.encoder(batch.audio, batch.beats), batch.charts
+    heard = Heard(*(torch.cat([part, torch.zeros_like(part[:1])])[batch.song] for part in sounds))
+    return sounds, model(heard, charts.beats, charts.description, charts.context)
+
+
 class RhythmTask(Task):
     build = RhythmModel
     learning_rate = 1.5e-3
@@ -104,6 +112,8 @@ class RhythmTask(Task):
         self.heard = [listening_draw(corpus, held_out) for held_out in (False, True)]
         # Nearly all charts with audio are 4K, so chord sizes come from these.
         self.silent = [keyboard_draw(corpus, held_out, 0.15) for held_out in (False, True)]
+        # Models that were trained apart err apart, so their mean knows more than each does.
+        self.teachers = nn.ModuleList()
         self.siblings: dict[str, list[Entry]] = defaultdict(list)
         for entry in corpus.entries:
             self.siblings[entry.grid].append(entry)
@@ -175,15 +185,28 @@ class RhythmTask(Task):
         sounds, described, labels = (torch.from_numpy(np.stack(x)) for x in (audio, beats, layers))
         return _Batch(sounds, described, labels, torch.tensor(song_of_chart), stacked(charts))
 
+    @torch.no_grad()
+    def _taught(self, batch: _Batch) -> list[Tensor]:
+        """The teachers' mean logits, in the order of RhythmScores."""
+        each = [_scored(teacher, batch)[1] for teacher in self.teachers.eval()]
+        return [torch.stack(logits).mean(0) for logits in zip(*each, strict=True)]
+
     def forward(self, batch: _Batch) -> dict[str, Tensor]:
         model, charts = self.model, batch.charts
-        sounds = model.encoder(batch.audio, batch.beats)
-        heard = Heard(
-            *(torch.cat([part, torch.zeros_like(part[:1])])[batch.song] for part in sounds)
-        )
-        scores = model(heard, charts.beats, charts.description, charts.context)
+        sounds, scores = _scored(model, batch)
         size, holds = charts.counts[..., :1], charts.counts[..., 1:]
         levels = torch.arange(LARGEST_CHORD, device=size.device)
+        row, chord, held = size > 0, size > levels[1:], holds > levels[:HOLD_LEVELS]
+        if self.training and self.teachers:
+            rows, chords, helds = self._taught(batch)
+            row, chord, held = (
+                torch.lerp(truth.float(), logits.sigmoid(), _TEACHERS_SHARE)
+                for truth, logits in (
+                    (row, rows[..., None]),
+                    (chord, chords),
+                    (held, helds + charts.hold_bias),
+                )
+            )
 
         def per_beat(logits: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
             total = F.binary_cross_entropy_with_logits(
@@ -192,10 +215,8 @@ class RhythmTask(Task):
             return total / (len(size) * _BEATS)
 
         return {
-            "row": per_beat(scores.row[..., None], size > 0, charts.row_weight),
+            "row": per_beat(scores.row[..., None], row, charts.row_weight),
             "layers": F.mse_loss(model.layer_attacks(sounds), batch.layers),
-            "size": 0.8 * per_beat(scores.size, size > levels[1:], charts.size_weight),
-            "holds": per_beat(
-                scores.holds + charts.hold_bias, holds > levels[:HOLD_LEVELS], charts.hold_weight
-            ),
+            "size": 0.8 * per_beat(scores.size, chord, charts.size_weight),
+            "holds": per_beat(scores.holds + charts.hold_bias, held, charts.hold_weight),
         }
