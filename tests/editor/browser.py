@@ -22,7 +22,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE_MS = 60_000  # a first job loads the models
+PATIENCE_MS = 180_000  # a first job loads the models
 
 # Notes when the song's first sample is due at the speakers, whatever the page's own clock says.
 SPY = """

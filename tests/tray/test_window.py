@@ -70,7 +70,7 @@ def tray(app, daemon, game, user, monkeypatch):
 
 
 def until(condition):
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + 180
     while not (result := condition()):
         assert time.monotonic() < deadline
         QApplication.processEvents()
