@@ -75,7 +75,8 @@ in_new_prefix() {
 # Wine has no browser, so the editor's tests drive Linux's against the Windows daemon.
 lend_chromium() {
   export LANESMITH_TEST_CHROMIUM=http://127.0.0.1:9222
-  chromium --headless --remote-debugging-port=9222 --no-sandbox --disable-dev-shm-usage \
+  # As root it raises its priority, over all else in its session.
+  setsid chromium --headless --remote-debugging-port=9222 --no-sandbox --disable-dev-shm-usage \
     --disable-gpu --mute-audio --hide-scrollbars --disable-background-networking \
     --disable-background-timer-throttling --disable-renderer-backgrounding >/dev/null 2>&1 &
 }
