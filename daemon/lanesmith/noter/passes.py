@@ -12,6 +12,7 @@ from torch import Tensor
 
 Fields = TypeVar("Fields", bound=tuple)
 KNOWN = -1
+_SHORT_STRETCH = 40  # a longer section is halved: each half has the chart beside it for ideas
 # The fields, in any stream's windows, that hold the numbers of tokens.
 _NUMBER_FIELDS = {"own", "near", "source", "here", "there"}
 
@@ -22,6 +23,7 @@ def decoding_order(masked: np.ndarray, stride: int) -> np.ndarray:
     Neighbours are never decided in one pass, and a stretch ends by meeting what comes after it.
     """
     order, tokens = np.full(len(masked), KNOWN), np.flatnonzero(masked)
+    stride = min(stride, max(_SHORT_STRETCH, (len(tokens) + 1) // 2))
     starts = np.flatnonzero(np.diff(tokens, prepend=-2) > 1)
     lengths = np.diff(starts, append=len(tokens))
     stretch = np.ceil(lengths / np.ceil(lengths / stride)).astype(int)

@@ -53,6 +53,6 @@ class Sampling:
 
     # Tokens that are decided in order. Longer stretches keep an idea better, and take longer.
     beat_stride: int = 40
-    accent_stride: int = 128
-    lane_stride: int = 128
+    accent_stride: int = 112
+    lane_stride: int = 112
     hold_stride: int = 32

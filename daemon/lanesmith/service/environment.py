@@ -8,6 +8,9 @@ FOR_THE_MODELS = {
     # oneDNN and torch would each keep a thousand bfloat16 kernels, and every song has new shapes.
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
     "LRU_CACHE_CAPACITY": "64",
-    # What one thread frees, glibc then gives to the next.
-    "MALLOC_ARENA_MAX": "1",
+    # For glibc: a heap for each of a job's two threads, which would queue for a single one. What
+    # they free is kept until the worker tidies up, rather than fetched again page by page.
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
 }

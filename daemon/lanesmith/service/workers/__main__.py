@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from lanesmith.service.handlers.dispatch import Handlers
 
 TIDY_AFTER_S = 0.1  # memory that the next task would take again at once is kept
+SWITCH_S = 0.0002  # a pass needs Python for a moment, and would wait 5 ms for the other thread
 _DEVICE_FAULT = re.compile(r"\b(cuda|cudnn|cublas|cufft|mps)(\b|_)", re.IGNORECASE)
 
 
@@ -105,6 +106,7 @@ def _take_pipes() -> Channel:
 def main(is_low: bool) -> None:
     if is_low:
         priority.lower_this_process()
+    sys.setswitchinterval(SWITCH_S)
     channel = _take_pipes()
     faulthandler.enable(2)
     logging.basicConfig(handlers=[_ToParent(channel)], format="%(message)s")
