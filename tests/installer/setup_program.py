@@ -112,8 +112,9 @@ def running_with_a_worker():
 
 def console_windows():
     user32, found, window = ctypes.windll.user32, set(), 0
-    while window := user32.FindWindowExW(0, window, "ConsoleWindowClass", None):
-        found |= {window} if user32.IsWindowVisible(window) else set()
+    for kind in ("ConsoleWindowClass", "CASCADIA_HOSTING_WINDOW_CLASS", "WineConsoleClass"):
+        while window := user32.FindWindowExW(0, window, kind, None):
+            found |= {window} if user32.IsWindowVisible(window) else set()
     return found
 
 
