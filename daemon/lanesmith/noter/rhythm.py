@@ -58,7 +58,7 @@ class RhythmModel(nn.Module):
         step_width: int = 96,
         encoder_depth: int = 2,
         depth: int = 3,
-        dropout: float = 0.25,
+        dropout: float = 0.15,
         pretrained: EncoderRecord = None,
     ) -> None:
         super().__init__()

@@ -16,15 +16,14 @@ def varied_spectrum(
 ) -> np.ndarray:
     """The spectrum at these times, with another lag, pitch, EQ and contrast, and bands hidden."""
     values = sample_at(spectrum, times + rng.normal(0, 3))
-    values = values[..., (_BAND + rng.integers(-6, 7)).clip(0, BANDS - 1)]
-    equaliser = np.interp(_BAND, np.linspace(0, BANDS, 12), rng.normal(0, 13, 12))
-    equaliser += rng.normal(0, 6)
-    values = (values - 160) * rng.uniform(0.82, 1.18) + (160 + equaliser).astype(np.float32)
-    if rng.random() < 0.7:
+    values = values[..., (_BAND + rng.integers(-4, 5)).clip(0, BANDS - 1)]
+    equaliser = np.interp(_BAND, np.linspace(0, BANDS, 7), rng.normal(0, 9, 7)) + rng.normal(0, 5)
+    values = (values - 160) * rng.uniform(0.88, 1.12) + (160 + equaliser).astype(np.float32)
+    if rng.random() < 0.5:
         low = rng.integers(BANDS)
-        covered = values[..., low : low + rng.integers(2, 14)]
+        covered = values[..., low : low + rng.integers(2, 10)]
         covered[:] = covered.mean(0)
-    if rng.random() < 0.5:  # something else plays quietly, so the loudest layer has to lead
+    if rng.random() < 0.3:  # something else plays quietly, so the loudest layer has to lead
         length_ms = len(spectrum) * FRAME_MS
         elsewhere = sample_at(spectrum, (times + rng.uniform(0, length_ms)) % length_ms)
         values = np.maximum(

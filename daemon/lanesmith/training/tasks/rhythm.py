@@ -105,7 +105,7 @@ def _scored(model: Any, batch: _Batch) -> tuple[Heard, RhythmScores]:
 class RhythmTask(Task):
     build = RhythmModel
     learning_rate = 1.5e-3
-    weight_decay = 0.25
+    weight_decay = 0.12
 
     def __init__(self, model: RhythmModel, corpus: Corpus, folder: Path) -> None:
         super().__init__(model, corpus, folder)
