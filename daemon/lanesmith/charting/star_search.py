@@ -21,7 +21,7 @@ MOST_ROUNDS = 14
 _WHOLE_ROUNDS, _FAR = 3, 0.15  # in the first rounds, a miss this wide rewrites all of a goal
 _PEAK_BARS = 8
 _STARS_BY_NOTES = 0.2, 0.5  # a line through first drafts, against their planned notes a second
-_UNSURE = 0.06  # how far off that line they usually are
+_UNSURE = 0.035  # how far off that line they often are
 _VERSIONS, _MOST_BARS_IN_VERSIONS = (1, 0.5, 0.15), 12  # each takes this share of the push
 _LEAST_PEAK_PUSH = 0.08
 # Past the second, stars would come from notes that the song lacks. A near miss may go on at peaks.
