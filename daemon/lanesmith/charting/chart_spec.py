@@ -14,10 +14,8 @@ from lanesmith.charting.targets import Layer
 from lanesmith.noter.masked_chart import Bounds
 from lanesmith.representation.plan import CHANNELS, RATE, STARS
 from lanesmith.representation.rows import EMPTY
-from lanesmith.representation.style_axes import AXES, style_counts
+from lanesmith.representation.style_axes import AXES, FEW_DELAYS, style_counts
 from lanesmith_osu.notes import Notes
-
-_FEW_DELAYS = 0.05
 
 
 @dataclass
@@ -46,7 +44,7 @@ class ChartSpec:
         self.given_plan = np.full((grid.bars, len(CHANNELS)), np.nan, np.float32)
         self.settled = np.zeros(grid.ticks, bool)
         # A broken chord's later notes have no sounds of their own.
-        breaks_chords = self.styles.highest_asked.get("delay", 0) > _FEW_DELAYS
+        breaks_chords = self.styles.highest_asked.get("delay", 0) > FEW_DELAYS
         self.bounds = Bounds(
             kept=np.full((grid.ticks, self.keys), EMPTY, np.int16),
             open=self.song.audible if breaks_chords else self.song.playable,
@@ -63,8 +61,9 @@ class ChartSpec:
 
     @property
     def has_free_level(self) -> np.ndarray:
-        """For each bar: neither its stars nor its rows are given."""
-        return np.isnan(self.given_plan[:, [STARS, RATE]]).all(1)
+        """For each bar: neither its stars nor its rows are given, nor asked to be broken chords."""
+        breaks_chords = self.styles.shares[:, AXES.index("delay")] > FEW_DELAYS
+        return np.isnan(self.given_plan[:, [STARS, RATE]]).all(1) & ~breaks_chords
 
     def style_of(self, notes: Notes) -> tuple[np.ndarray, np.ndarray]:
         """By AXES: the shares that were asked for, and those of the new notes."""

@@ -16,7 +16,7 @@ from lanesmith.noter.passes import Passes, decoding_order
 from lanesmith.noter.rows import SLOTS, BeatWindows, RowModel, beat_tokens, beat_windows, slots_of
 from lanesmith.noter.sampling import Sampling
 from lanesmith.noter.steering import Control, Draws, Steering
-from lanesmith.representation.style_axes import STEERED_AXES, is_delay
+from lanesmith.representation.style_axes import FEW_DELAYS, STEERED_AXES, is_delay
 from lanesmith_osu.grid import TICKS_PER_BEAT
 
 _OUT_OF_BOUNDS = 500.0  # logits against each row that a figure may not have, or lacks
@@ -43,6 +43,11 @@ def _gap_counts(figures: np.ndarray) -> np.ndarray:
     return counts
 
 
+def _breaks_chords(chart: MaskedChart) -> np.ndarray:
+    """For each bar."""
+    return chart.shares.asked[:, _DELAY] > FEW_DELAYS
+
+
 def _leanings(chart: MaskedChart, beats: np.ndarray, sampling: Sampling) -> np.ndarray:
     """Beats by SLOTS: logits for a row, from what is heard and from how hard the bar should be."""
     inputs, ticks = chart.inputs, beats[:, None] * TICKS_PER_BEAT + SLOTS
@@ -53,9 +58,10 @@ def _leanings(chart: MaskedChart, beats: np.ndarray, sampling: Sampling) -> np.n
     if not inputs.has_audio:
         return push
     own = inputs.scores[ticks, ROW].clip(-12, 8)
-    # A row that not even a hard chart would have is filler.
+    # A row that not even a hard chart would have is filler, unless it is of a broken chord.
+    veto = sampling.hard_chart_veto * ~_breaks_chords(chart)[inputs.bar_of(ticks)]
     in_hard_chart = -np.logaddexp(0, -np.maximum(own, chart.hard_rows[ticks]))
-    heard = own + sampling.hard_chart_veto * in_hard_chart
+    heard = own + veto * in_hard_chart
     return push + sampling.row_bias + sampling.row_hearing * heard
 
 
@@ -104,7 +110,7 @@ def sample_rows(model: RowModel, charts: Sequence[MaskedChart], sampling: Sampli
         gap_ms = grid.length[beats, None] * _GAPS / TICKS_PER_BEAT
         breaches = sampling.breach * chart.penalties.gap(start, gap_ms) @ gaps
         # What is heard says little about the rows of a stream, or of broken chords.
-        is_paced = ~chart.has_set_chords & ~(chart.shares.asked[:, _DELAY] > 0)
+        is_paced = ~chart.has_set_chords & ~_breaks_chords(chart)
         windows.append(
             _Beats(
                 beat_windows(chart.inputs, orders[-1], beats),

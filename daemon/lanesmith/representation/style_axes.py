@@ -11,6 +11,7 @@ AXES = ("ln", "inverse", "short_ln", "jack", "delay", "chords")
 # What presets ask for besides: shares of rows with three notes or more, and of rows in a bracket.
 STEERED_AXES = (*AXES, "triples", "brackets")
 SHORT_HOLD_MS = 125
+FEW_DELAYS = 0.05  # a request for more than this share is one for broken chords
 JACK_MS = 250
 DELAY_MS = 70
 _ROUNDING_MS = 2  # note times are truncated, so equal spans differ by up to this
