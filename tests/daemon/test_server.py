@@ -208,7 +208,7 @@ def test_messages_are_bounded(daemon):
 def test_connections_are_bounded(daemon):
     with ExitStack() as stack, pytest.raises(InvalidStatus, match="503"):
         for _ in range(MAX_CONNECTIONS + 1):
-            stack.enter_context(opened(daemon))
+            stack.enter_context(greeted(daemon))  # or the first would be dropped meanwhile
 
 
 def test_clients_are_told_of_settings_edited_by_hand_and_a_broken_file_is_reported(daemon):

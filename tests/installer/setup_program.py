@@ -210,11 +210,13 @@ def test_upgrading_over_a_running_tray():
     dropped = FOLDER / "runtime/Lib/site-packages/only_in_the_old_version.py"
     dropped.touch()
     (FOLDER / "my notes.txt").write_text("mine")
+    with Client() as client:
+        changes = client.call("history")["changes"]
     run(SETUP, "/S")
     assert have_ended(old) and not dropped.exists()
     assert running() and what_the_user_has() == before
     with Client() as client:
-        assert len(client.call("history")["changes"]) == 3
+        assert changes and client.call("history")["changes"] == changes
 
 
 def test_uninstalling_from_the_list_of_apps():
