@@ -85,7 +85,8 @@ def _decide(
     logits = model(part.windows, state, part.habits, keys, sampling.melody, sampling.recall)
     near = state[part.windows.near[:, _NEAR]]
     uneven = (use.so_far - use.so_far.mean(1, keepdim=True)).clamp(-3 * _UNEVEN, 3 * _UNEVEN)
-    crowded = part.chart @ (sampling.balance * uneven * (1 + (uneven / _UNEVEN).square()))
+    balance = sampling.balance * keys / 4  # more lanes have fewer notes each to even out with
+    crowded = part.chart @ (balance * uneven * (1 + (uneven / _UNEVEN).square()))
     clash = (part.clash[:, None] @ choices[near])[:, 0]
     # A lane is tired after two turns of a jack, or of a trill within its hand.
     fourth, third, second, last = choices[near[:, _LAST_FOUR]].unbind(1)

@@ -42,7 +42,7 @@ class Sampling:
 
     melody: float = 15  # a factor on the tune's learned pull: following the melody
     recall: float = 3.2  # logits for copying from another phrase: motifs
-    balance: float = 1  # logits against a lane that is used twice as much as the rest
+    balance: float = 1  # logits against a lane that is used twice as much as the rest, in 4K
     fatigue: float = 1.2  # logits against going on with a jack or a one-hand trill: trills
     breach: float = 0.5  # logits against each breach of a guideline
 
